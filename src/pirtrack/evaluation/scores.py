@@ -15,9 +15,8 @@ from typing import NamedTuple
 from scipy.optimize import linear_sum_assignment
 
 from pirtrack.errors import InputError, InputWarning
-from pirtrack.formats.clock import DAY
+from pirtrack.formats.clock import DAY, TimeOptions
 from pirtrack.formats.sensor_ids import folded, listing
-from pirtrack.formats.times import TimeOptions
 from pirtrack.formats.tracks import Stay, read_tracks, read_truth
 from pirtrack.frames import Frame, Person
 
@@ -101,9 +100,8 @@ def score_files(
         raise InputError(f"{truth}: has no rows")
     stays, frames = [s for s in true if isinstance(s, Stay)], [f for f in true if isinstance(f, Frame)]
     start, end = (stays[0].start, max(stay.end for stay in stays)) if stays else (frames[0].time, frames[-1].time)
-    if found and str(clock) != str(true_clock):
-        advice = "; give --timezone" if clock.dated and true_clock.dated else ""
-        raise InputError(f"{tracks}: has {clock}, and {truth} {true_clock}{advice}")
+    if found and (clash := clock.clash(true_clock, truth)):
+        raise InputError(f"{tracks}: {clash}")
     if found and (found[0].time > end + SAME_TIME_S or found[-1].time < start - DAY):
         raise InputError(
             f"{tracks}: runs from {clock.format(found[0].time)} to {clock.format(found[-1].time)}, "

@@ -35,6 +35,11 @@ def cell_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
+def words(name: str) -> list[str]:
+    """'elapsedTime [ms]' as elapsed, time, ms."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower())
+
+
 class Numbers:
     """Reads numbers as one file writes them: with a decimal point or comma, and perhaps with thousands apart."""
 

@@ -4,9 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
+from typing import NamedTuple
 
 EPOCH = datetime(1970, 1, 1)
 DAY = 86_400
+
+
+class TimeOptions(NamedTuple):
+    """What a file may not say about its own times."""
+
+    rate: float | None = None
+    time_column: str | None = None
+    timezone: str | None = None
+    date_order: str | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,12 @@ class Clock:
 
     def __str__(self) -> str:
         return "dates with an offset" if self.zone else "dates with no offset" if self.dated else "seconds"
+
+    def clash(self, other: Clock, others_file: object) -> str | None:
+        """Why times on this clock cannot be set against those of another file."""
+        if str(self) == str(other):
+            return None
+        return f"has {self}, and {others_file} {other}" + "; give --timezone" * (self.dated and other.dated)
 
 
 def duration(seconds: float) -> str:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from itertools import compress
+from itertools import compress, count
+from operator import not_
 
 import numpy as np
 
 from pirtrack.formats.cells import STATES, Numbers, cell_text
+from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.rows import Rows
 from pirtrack.formats.sensor_ids import SensorIds
+from pirtrack.formats.sorting import sorted_on_disk
 from pirtrack.formats.table import EXAMPLE_ROWS, Table
 from pirtrack.formats.text_file import TextFile
-from pirtrack.formats.times import TimeOptions, TimeReader
+from pirtrack.formats.times import TimeReader
 
 _CASAS = re.compile(
     r"""[\s"]*+
@@ -24,41 +26,52 @@ _CASAS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _MEANINGS = STATES | {"1": True, "0": False, "1.0": True, "0.0": False}
-ROWS_AT_ONCE = 10_000
-
-State = tuple[tuple[str, bool | None]]
+_CHANGE = np.dtype([("time", float), ("line", np.int64), ("state", np.int32)])
+_LEFT_OUT = -1
 
 
 class _States:
-    """Each (name, word) of a log as the state of a row, or None for one to leave out."""
+    """Numbers the states that a log has: each is one sensor on, off or unavailable."""
 
     def __init__(self, text: TextFile, ids: SensorIds) -> None:
         self._text, self._ids = text, ids
-        self._known: dict[tuple[str, str], State] = {}
-        self._switching: set[str] = set()
+        self._states: list[tuple[tuple[str, bool | None]]] = []
+        self._known: dict[tuple[str, str], int] = {}
+        self._switching, self._unwanted = set[str](), set[str]()
 
-    def read(self, names: Sequence[str], words: Sequence[str], lines: Sequence[int]) -> list[State | None]:
-        known = self._known
-        return [known.get((n, w)) or self._new(n, w, line) for n, w, line in zip(names, words, lines, strict=True)]
+    def numbers(self, names: Sequence[str], words: Sequence[str], lines: Sequence[int]) -> np.ndarray:
+        numbers = [*map(self._known.get, zip(names, words, strict=True))]
+        for row in range(len(numbers)) if None in numbers else ():
+            if numbers[row] is None:
+                numbers[row] = self._number(names[row], words[row], lines[row])
+        return np.array(numbers, int)
 
-    def _new(self, cell: str, word: str, line: int) -> State | None:
+    def for_rows(self, numbers: np.ndarray) -> np.ndarray:
+        """As `Rows.states`."""
+        return np.fromiter(map(self._states.__getitem__, numbers.tolist()), object, len(numbers))
+
+    def _number(self, cell: str, word: str, line: int) -> int:
+        if cell in self._unwanted or (cell, word) in self._known:
+            return self._known.get((cell, word), _LEFT_OUT)
         name, state, ids = cell_text(cell), word.strip().lower(), self._ids
         if not name:
             self._text.skip(line, "names no sensor")
-            return None
+            return _LEFT_OUT
         sensor = ids[name]
         a_count = ids.wanted is None and name.startswith("sensor.") and not state.isalpha()
-        if state in _MEANINGS and not a_count and (ids.wanted is None or sensor):
+        if ids.wanted is not None and not sensor:
+            self._unwanted.add(cell)
+        elif state in _MEANINGS and not a_count:
             sensor = ids.found[name] = sensor or name
             if _MEANINGS[state] is not None:
                 self._switching.add(name)
-            self._known[cell, word] = ((sensor, _MEANINGS[state]),)
-            return self._known[cell, word]
-        if ids.wanted is None and name not in self._switching:
+            self._states.append(((sensor, _MEANINGS[state]),))
+            return self._known.setdefault((cell, word), len(self._states) - 1)
+        elif ids.wanted is None and name not in self._switching:
             ids.found[name] = None  # a thermometer, say
-        elif sensor and (ids.wanted is not None or state.isalpha()):
+        elif ids.wanted is not None or state.isalpha():
             self._text.skip(line, f"{name}: {word[:40]!r} is not on or off")
-        return None
+        return _LEFT_OUT
 
 
 def starts_casas_log(line: str) -> bool:
@@ -74,22 +87,19 @@ class CasasLog:
         self.times = TimeReader(text, [f"{m[1]} {m[2]}" for m in matches if m], options, Numbers())
 
     def rows(self) -> Iterator[Rows]:
-        reader = _States(self.text, self.ids)
+        states = _States(self.text, self.ids)
         for block in self.text.blocks():
-            found = []
-            for number, line in enumerate(block.lines, block.first):
-                if match := _CASAS.match(line):
-                    found.append((number, f"{match[1]} {match[2]}", match[3], match[4]))
-                elif line.strip(" \t,;") and not line.startswith("#"):
+            matches = [*map(_CASAS.match, block.lines)]
+            for number, line in compress(enumerate(block.lines, block.first), map(not_, matches)):
+                if line.strip(" \t,;") and not line.startswith("#"):
                     self.text.skip(number, f"{line[:60]!r} is not a date, a time, a sensor and its state")
-            if found:
-                lines, stamps, names, words = zip(*found, strict=True)
-                states = reader.read(names, words, lines)
-                used = [row for row, state in enumerate(states) if state]
-                numbers = [lines[row] for row in used]
-                times = self.times.read([stamps[row] for row in used], numbers)
-                objects = np.fromiter(filter(None, states), object)
-                yield Rows(times, np.array(numbers, int), {}, objects, block.waited)
+            if lines := [*compress(count(block.first), matches)]:
+                days, hours, names, words = zip(*map(re.Match.groups, filter(None, matches)), strict=True)
+                numbers = states.numbers(names, words, lines)
+                used = (numbers != _LEFT_OUT).tolist()
+                lines, stamps = [*compress(lines, used)], map(" ".join, compress(zip(days, hours, strict=True), used))
+                times = self.times.read([*stamps], lines)
+                yield Rows(times, np.array(lines, int), {}, states.for_rows(numbers[used]), block.waited)
 
 
 def history_columns(table: Table) -> tuple[int, int] | None:
@@ -106,39 +116,31 @@ class History:
 
     def __init__(self, table: Table, columns: tuple[int, int], ids: SensorIds, options: TimeOptions) -> None:
         self.table, self.ids, self._columns = table, ids, columns
-        time_columns = table.time_columns(options.column)
+        time_columns = table.time_columns(options.time_column)
         table.needed = max(*columns, *time_columns) + 1  # a thermostat adds columns that only its own rows have
         table.begin(time_columns, options)
         self.times = table.times
 
     def rows(self) -> Iterator[Rows]:
-        import sqlite3
+        from sqlite3 import OperationalError
 
-        text, codes = self.table.text, dict[State, int]()
-        # With no name, SQLite spills to a private file that nothing else can open and that never outlives us.
-        with closing(sqlite3.connect("", check_same_thread=False)) as store:
-            try:
-                store.execute("CREATE TABLE changes (line INTEGER PRIMARY KEY, time REAL, code INTEGER)")
-                total = store.executemany("INSERT INTO changes VALUES (?, ?, ?)", self._changes(codes)).rowcount
-                states, given = np.fromiter(codes, object), 0
-                changes = store.execute("SELECT time, line, code FROM changes ORDER BY time, line")
-                while some := changes.fetchmany(ROWS_AT_ONCE):
-                    times, lines, picks = map(np.array, zip(*some, strict=True))
-                    given += len(some)
-                    text.done = given / total
-                    yield Rows(times, lines, {}, states[picks])
-            except sqlite3.OperationalError as error:
-                raise text.error(f"could not be sorted in the temporary folder: {error}") from None
+        text, states = self.table.text, _States(self.table.text, self.ids)
+        try:
+            for changes, done in sorted_on_disk(self._changes(states)):
+                text.done = done
+                yield Rows(changes["time"], changes["line"], {}, states.for_rows(changes["state"]))
+        except OperationalError as error:
+            raise text.error(f"could not be sorted in the temporary folder: {error}") from None
 
-    def _changes(self, codes: dict[State, int]) -> Iterator[tuple[int, float, int]]:
-        reader = _States(self.table.text, self.ids)
+    def _changes(self, states: _States) -> Iterator[np.ndarray]:
+        name, word = self._columns
         for block in self.table.blocks():
             lines, columns = self.table.columns(block)
-            states = reader.read(columns[self._columns[0]], columns[self._columns[1]], lines)
-            if None in states:
-                used = [row for row, state in enumerate(states) if state]
-                lines, columns = [lines[row] for row in used], [[cells[row] for row in used] for cells in columns]
-            times = self.table.read_times(lines, columns)
-            self.times.notice_repeated_hour(times, lines, columns[self._columns[0]])
-            picks = [codes.setdefault(state, len(codes)) for state in states if state]
-            yield from compress(zip(lines, times.tolist(), picks, strict=True), (~np.isnan(times)).tolist())
+            numbers = states.numbers(columns[name], columns[word], lines)
+            if not all(used := (numbers != _LEFT_OUT).tolist()):
+                lines, columns = [*compress(lines, used)], [[*compress(cells, used)] for cells in columns]
+            changes = np.empty(len(lines), _CHANGE)
+            changes["time"], changes["line"] = self.table.read_times(lines, columns), lines
+            changes["state"] = numbers[numbers != _LEFT_OUT]
+            self.times.notice_repeated_hour(changes["time"], lines, columns[name])
+            yield changes[~np.isnan(changes["time"])]

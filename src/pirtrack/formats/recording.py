@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pirtrack.errors import InputError, InputWarning
-from pirtrack.formats.clock import DAY, Clock
+from pirtrack.formats.clock import DAY, Clock, TimeOptions
 from pirtrack.formats.merging import joined, merged
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.source import Source
-from pirtrack.formats.times import TimeOptions
 from pirtrack.progress import Progress, unwatched
 from pirtrack.readings import Readings
 
@@ -87,9 +86,8 @@ class Recording:
     def _open(self) -> list[Source]:
         sources = [Source(path, self._kinds, self._times) for path in self._paths]
         for source in sources:
-            if str(source.clock) != str(sources[0].clock):
-                advice = "; give --timezone" if source.clock.dated and sources[0].clock.dated else ""
-                raise source.text.error(f"has {source.clock}, and {sources[0].text.name} {sources[0].clock}{advice}")
+            if clash := source.clock.clash(sources[0].clock, sources[0].text.name):
+                raise source.text.error(clash)
         uses = Counter(name for source in sources for name in set(source.form.names))
         origins = [origin for source in sources if (origin := source.form.times.origin) is not None]
         for source in sources:

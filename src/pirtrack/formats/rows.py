@@ -48,12 +48,15 @@ class Rows:
     def readings(self) -> Readings:
         signals = {}
         for sensor, values in self.samples.items():
-            if (there := ~np.isnan(values)).any():
+            if (there := ~np.isnan(values)).all():
+                signals[sensor] = Signal(self.times, values)
+            elif there.any():
                 signals[sensor] = Signal(self.times[there], values[there])
         events = []
         if self.states is not None:
             rows = zip(self.times.tolist(), self.states.tolist(), strict=True)
-            events = [Event(time, *state) for time, states in rows if states for state in states]
+            new = tuple.__new__  # takes half the time of Event()
+            events = [new(Event, (time, sensor, on)) for time, states in rows if states for sensor, on in states]
         return Readings(signals, events, float(self.times[-1]))
 
 

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from pirtrack.formats.cells import BLANKS, STATES
+from pirtrack.formats.cells import BLANKS, STATES, words
+from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.rows import Rows
 from pirtrack.formats.sensor_ids import SensorIds, listing
 from pirtrack.formats.table import Table, is_number, is_time_name
 from pirtrack.formats.text_file import Block
-from pirtrack.formats.times import LARGEST_TIME_S, TimeOptions, words
 
 COUNTERS = frozenset(("", "count", "counter", "index", "n", "no", "row", "sample", "seq", "sequence", "unnamed 0"))
 """Names of columns that number the rows."""
@@ -21,8 +21,8 @@ COUNTERS = frozenset(("", "count", "counter", "index", "n", "no", "row", "sample
 
 class Samples:
     def __init__(self, table: Table, ids: SensorIds, options: TimeOptions) -> None:
-        self.table, self.ids, self._rate = table, ids, options.rate
-        self._time_columns = table.time_columns(options.column)
+        self.table, self.ids = table, ids
+        self._time_columns = table.time_columns(options.time_column)
         if not self._time_columns and not options.rate:
             raise table.text.error(
                 f"none of {listing(table.names)} is known as a time column; give --time-column or --rate",
@@ -48,25 +48,18 @@ class Samples:
         return sensors
 
     def rows(self) -> Iterator[Rows]:
-        count = 0
-        places = [*self._time_columns, *self.sensors]
         self._notice_milliseconds()
         for block in self.table.blocks():
-            numbers = self.table.plain_numbers(block, places) if self.times.numeric and self._time_columns else None
-            if numbers is not None and np.abs(times := numbers[:, 0] / self.times.per_second).max() <= LARGEST_TIME_S:
-                samples = dict(zip(self.sensors.values(), numbers.T[1:], strict=True))
+            if plain := self.table.plain_numbers(block, self.sensors):
+                times, columns = plain
+                samples = dict(zip(self.sensors.values(), columns, strict=True))
                 yield Rows(times, block.first + np.arange(len(times)), samples, None, block.waited)
             else:
-                rows = self._cell_by_cell(block, count)
-                count += len(rows.times)
-                yield rows
+                yield self._cell_by_cell(block)
 
-    def _cell_by_cell(self, block: Block, count: int) -> Rows:
+    def _cell_by_cell(self, block: Block) -> Rows:
         lines, columns = self.table.columns(block)
-        if self._time_columns or not self._rate:
-            times = self.table.read_times(lines, columns)
-        else:
-            times = (count + np.arange(len(lines))) / self._rate
+        times = self.table.read_times(lines, columns)
         samples, states = {}, np.full(len(lines), None)
         for place, sensor in self.sensors.items():
             if not any(cells := columns[place]):

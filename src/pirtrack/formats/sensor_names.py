@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from pirtrack.formats.times import words
+from pirtrack.formats.cells import words
 
 
 def _any_of(names: str) -> re.Pattern[str]:

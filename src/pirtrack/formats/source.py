@@ -1,83 +1,24 @@
-"""One file of a recording: its form, and the checks that every form shares."""
+"""One file of a recording: its readings, after the checks that every form shares."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from pirtrack.formats.event_logs import CasasLog, History, history_columns, starts_casas_log
+from pirtrack.formats.clock import TimeOptions
+from pirtrack.formats.forms import recognise
 from pirtrack.formats.merging import joined
 from pirtrack.formats.rows import Rows, in_order
 from pirtrack.formats.samples import Samples
 from pirtrack.formats.sensor_ids import SensorIds
-from pirtrack.formats.serial_text import SerialText, is_stamped, starts_serial_text
-from pirtrack.formats.table import DELIMITERS, EXAMPLE_ROWS, Table, header_at, is_number, split
 from pirtrack.formats.text_file import TextFile
-from pirtrack.formats.times import TimeOptions, is_spelled
 from pirtrack.readings import Readings, Signal
 
 MIN_RATE_HZ, MAX_RATE_HZ = 5, 1000
 RATE_SAMPLES = 500
-
-Form = Samples | SerialText | History | CasasLog
-
-
-def recognise(text: TextFile, ids: SensorIds, options: TimeOptions) -> Form:
-    """The form of the first line that has one."""
-    for index, line in text.filled_lines():
-        if starts_casas_log(line):
-            return CasasLog(text, index, ids, options)
-        if starts_serial_text(text, index):
-            return SerialText(text, index, ids, options)
-        if is_stamped(line):
-            continue
-        if table := header_at(text, index, lambda table: table.time_columns(options.column)):
-            columns = history_columns(table)
-            if columns and table.delimiter == " ":
-                continue  # a heading above a CASAS log, whose lines may have further fields
-            return History(table, columns, ids, options) if columns else Samples(table, ids, options)
-        if table := _untimed_header(text, index, ids):
-            if options.column:
-                raise text.error(f"has no column {options.column!r}", index + 1)
-            return Samples(table, ids, options)
-    raise text.unrecognised(_nearest_miss(text, options))
-
-
-def _nearest_miss(text: TextFile, options: TimeOptions) -> str:
-    for index, line in islice(text.filled_lines(), EXAMPLE_ROWS):
-        table = Table(text, index, max(DELIMITERS.strip(" "), key=line.count))
-        if len(table.names) < 2:
-            continue
-        if times := table.time_columns(options.column):
-            first = next((repr(row[times[0]][:40]) for row in table.examples()), "no whole row")
-            return f"line {index + 1}: found {first} under {table.names[times[0]]!r}, where times should be"
-        if is_spelled(table.names[0]) and is_number(table.names[1]):
-            return f"line {index + 1}: has samples, but no header above them; add one like time,s1,s2"
-        if history_columns(table):
-            return f"line {index + 1}: has no column {options.column or 'last_changed'!r}"
-    if options.column:
-        return f"has no column {options.column!r}"
-    return "is no table with a header and times, Serial Monitor text, Home Assistant history or CASAS log"
-
-
-def _untimed_header(text: TextFile, index: int, ids: SensorIds) -> Table | None:
-    """Names with as many numbers below them. A board's greeting is told apart by having no commas or known names."""
-    for delimiter in DELIMITERS:
-        table = Table(text, index, delimiter)
-        known = any(name in (ids.wanted or ()) for name in table.names)
-        if not (known or (len(table.names) > 1 and delimiter != " ")):
-            continue
-        if any(is_number(name) or is_spelled(name) or ":" in name for name in table.names):
-            continue
-        for _, line in islice(text.filled_lines(index + 1), 1):
-            cells = split(line.rstrip(delimiter), delimiter)
-            if len(cells) == len(table.names) and all(is_number(cell) or is_spelled(cell) for cell in cells):
-                return table
-    return None
 
 
 class Source:
@@ -151,8 +92,9 @@ def _rate_fault(signal: Signal) -> str | None:
     """With room for a board that runs a little off its rate."""
     steps = np.diff(signal.times[:RATE_SAMPLES])
     switched = set(signal.values[:RATE_SAMPLES].tolist()) <= {0, 1}
-    if not switched and (steps > 0).sum() > 4 and (step := np.median(steps[steps > 0])) > 1.5 / MIN_RATE_HZ:
-        return f"has times in steps of {step:.3g} s"
+    forward = np.sort(steps[steps > 0])  # np.median would load numpy.ma, which is slow
+    if not switched and len(forward) > 4 and (usual := forward[len(forward) // 2]) > 1.5 / MIN_RATE_HZ:
+        return f"has times in steps of {usual:.3g} s"
     if len(steps) == RATE_SAMPLES - 1 and steps.mean() < 0.5 / MAX_RATE_HZ:
         return f"has {RATE_SAMPLES} samples in {steps.sum():.3g} s"
     return None

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import csv
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice, repeat
 
 import numpy as np
 
-from pirtrack.formats.cells import LARGEST_NUMBER, Numbers, cell_text
+from pirtrack.formats.cells import LARGEST_NUMBER, Numbers, cell_text, words
+from pirtrack.formats.clock import TimeOptions
+from pirtrack.formats.dates import is_spelled
 from pirtrack.formats.text_file import Block, TextFile
-from pirtrack.formats.times import TimeOptions, TimeReader, is_spelled, words
+from pirtrack.formats.times import TimeReader
 
 DELIMITERS = "\t;,| "
 EXAMPLE_ROWS = 10
@@ -22,6 +26,8 @@ _TIME_NAMES = re.compile(
     r"(t|ts|secs?|seconds?|ms|milliseconds|zeit|uhrzeit|last changed|last updated|created at)( (s|ms|us|ns|ts))?"
 )
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}")
+
+Columns = list[Sequence[str]]
 
 
 def split(line: str, delimiter: str) -> list[str]:
@@ -87,6 +93,7 @@ class Table:
         if any("\ufffd" in name for name in self.names):
             raise self.text.error("is not UTF-8 text; save it as CSV in UTF-8", self.index + 1)
         rows, self._time_columns = self.examples(), time_columns
+        self._rate, self._counted = options.rate or math.nan, 0
         self.numbers = Numbers(zip(*rows, strict=True), self.delimiter)
         examples = [" ".join(row[place].strip() for place in time_columns) for row in rows]
         heading = self.names[time_columns[-1]] if time_columns else ""
@@ -104,7 +111,7 @@ class Table:
                 self._last_cell = lines[-1].rpartition(self.delimiter)[2]
                 yield block._replace(lines=lines)
 
-    def columns(self, block: Block) -> tuple[Sequence[int], list[Sequence[str]]]:
+    def columns(self, block: Block) -> tuple[Sequence[int], Columns]:
         """The line numbers of a block's whole rows, and their cells by column."""
         width, joined = len(self.names), self.delimiter.join(block.lines)
         if self._regular(block, joined):
@@ -122,20 +129,42 @@ class Table:
                 self.text.skip(number, f"has {len(cells)} cells, and the header {width}")
         return numbers, [*zip(*rows, strict=True)] or [()] * width
 
-    def plain_numbers(self, block: Block, places: Sequence[int]) -> np.ndarray | None:
-        """The quick way to some columns of a block, as (rows, places), if they hold nothing but numbers."""
+    def plain_numbers(self, block: Block, places: Collection[int]) -> tuple[np.ndarray, list[np.ndarray]] | None:
+        """The quick way to a block's times and these columns, if every row is whole and they hold only numbers."""
         joined = "\n".join(block.lines)
-        text = self.numbers.with_points(joined) if self._regular(block, joined) else None
-        if text is None or (text is not joined and self.delimiter == ","):
+        text = None if '"' in joined or "#" in joined else self.numbers.with_points(joined)
+        commas_are_marks = self.delimiter != "," and self.times.numeric
+        if text is None or not block.lines[0].strip() or not (text is joined or commas_are_marks):
             return None
         lines = block.lines if text is joined else text.split("\n")
-        try:
-            numbers = np.loadtxt(lines, delimiter=self.delimiter, usecols=places, comments=None, ndmin=2)
-        except ValueError:
+        kinds = dict.fromkeys(self._time_columns, "f8" if self.times.numeric else "O")
+        for number in ("i8", "f8"):  # counts are read twice as fast as decimals
+            if (rows := self._typed(lines, kinds | dict.fromkeys(places, number))) is not None:
+                break
+        else:
             return None
-        return numbers if (np.abs(numbers) <= LARGEST_NUMBER).all() else None
+        columns = [rows[str(place)].astype(float) for place in places]
+        if not all((np.abs(column) <= LARGEST_NUMBER).all() for column in columns):
+            return None
+        if self.times.numeric and self._time_columns:
+            times = self.times.in_seconds(rows[str(self._time_columns[0])])
+            return None if times is None else (times, columns)
+        cells = {place: rows[str(place)].tolist() for place in self._time_columns}
+        return self.read_times(range(block.first, block.first + len(lines)), cells), columns
 
-    def read_times(self, lines: Sequence[int], columns: Sequence[Sequence[str]]) -> np.ndarray:
+    def _typed(self, lines: list[str], kinds: Mapping[int, str]) -> np.ndarray | None:
+        """A record for each line, with a field for each column. None if a line does not fit."""
+        fields = [(str(place), kinds.get(place, "U1")) for place in range(len(self.names))]
+        with suppress(ValueError):
+            rows = np.loadtxt(lines, fields, delimiter=self.delimiter.strip(" ") or None, comments=None, ndmin=1)
+            return rows if len(rows) == len(lines) else None
+        return None
+
+    def read_times(self, lines: Sequence[int], columns: Columns | Mapping[int, Sequence[str]]) -> np.ndarray:
+        """Where there is no time column, the rows are counted at the rate that was given."""
+        if not self._time_columns:
+            self._counted += len(lines)
+            return np.arange(self._counted - len(lines), self._counted) / self._rate
         first, *others = (columns[place] for place in self._time_columns)
         cells = [f"{day.strip()} {hour.strip()}" for day, hour in zip(first, *others, strict=True)] if others else first
         return self.times.read(cells, lines)

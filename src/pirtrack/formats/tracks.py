@@ -12,12 +12,11 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from pirtrack.formats.cells import cell_text, text_cell
-from pirtrack.formats.clock import Clock
+from pirtrack.formats.clock import Clock, TimeOptions
 from pirtrack.formats.rows import Rows, in_order
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.table import Table, header_at
 from pirtrack.formats.text_file import TextFile
-from pirtrack.formats.times import TimeOptions
 from pirtrack.frames import Frame, Person
 
 COLUMNS = ("time", "track", "x", "y", "room", "zone", "name", "spread", "confidence")
@@ -80,7 +79,7 @@ def _lists_stays(table: Table) -> bool:
 def _open(path: str | Path, options: TimeOptions) -> Table:
     def time_columns(table: Table) -> list[int]:
         start = table.find("start")
-        return [start] if start is not None and _lists_stays(table) else table.time_columns(options.column)
+        return [start] if start is not None and _lists_stays(table) else table.time_columns(options.time_column)
 
     text = TextFile(path)
     for index, _ in text.filled_lines():

@@ -1,0 +1,46 @@
+"""Sorts more records by time than memory should hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import groupby, pairwise
+from operator import itemgetter
+
+import numpy as np
+
+PERIOD_S = 4 * 3600
+"""SQLite puts the periods in order, and numpy the records within them."""
+RECORDS_AT_ONCE = 10_000
+
+
+def sorted_on_disk(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, float]]:
+    """The records by their field `time`, a few at a time, with the share given so far. Equal times keep their order."""
+    import sqlite3
+
+    # With no name, SQLite spills to a private file that nothing else can open and that never outlives us.
+    with closing(sqlite3.connect("", check_same_thread=False)) as store:
+        store.execute("CREATE TABLE pieces (period REAL, records BLOB)")
+        total = given = 0
+        for block in blocks:
+            store.executemany("INSERT INTO pieces VALUES (?, ?)", _by_period(block))
+            total, fields = total + len(block), block.dtype
+        waiting = bytearray()
+        for _, pieces in groupby(store.execute("SELECT * FROM pieces ORDER BY period, rowid"), itemgetter(0)):
+            waiting += b"".join(map(itemgetter(1), pieces))
+            if (count := len(waiting) // fields.itemsize) >= min(RECORDS_AT_ONCE, total - given):
+                records, waiting = _in_order(np.frombuffer(waiting, fields)), bytearray()
+                for some in np.split(records, range(RECORDS_AT_ONCE, count, RECORDS_AT_ONCE)):
+                    given += len(some)
+                    yield some, given / total
+
+
+def _in_order(records: np.ndarray) -> np.ndarray:
+    return records.take(np.argsort(records["time"], kind="stable"))
+
+
+def _by_period(block: np.ndarray) -> Iterator[tuple[float, bytes]]:
+    block = _in_order(block)
+    periods, firsts = np.unique(block["time"] // PERIOD_S, return_index=True)
+    data, edges = block.tobytes(), (np.append(firsts, len(block)) * block.itemsize).tolist()
+    return zip(periods.tolist(), (data[start:end] for start, end in pairwise(edges)), strict=True)
