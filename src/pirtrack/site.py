@@ -19,11 +19,12 @@ MAX_SENSORS = 5000
 MAX_ROOMS = 2000
 MAX_ANALOG_SENSORS_PER_ROOM = 64
 MAX_ANALOG_ROOM_SIDE_M = 40.0
+MAX_LENGTH_M = 60.0
+"""For a width, a radius, a range or a height. More is taken for centimetres."""
 WALL_THICKNESS_M = 0.35
 """How far outside an outline a sensor or a door may be: people measure to either side of a wall."""
 
 Metres = Annotated[float, Field(ge=-10_000, le=10_000)]
-Length = Annotated[float, Field(gt=0, le=100)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Point = tuple[Metres, Metres]
 
@@ -36,6 +37,13 @@ def _simple(points: tuple[Point, ...]) -> tuple[Point, ...]:
     return points
 
 
+def _in_metres(length: float) -> float:
+    if length > MAX_LENGTH_M:
+        raise ValueError(f"is {length:g} m, and may be {MAX_LENGTH_M:g}; give lengths in metres")
+    return length
+
+
+Length = Annotated[float, Field(gt=0), AfterValidator(_in_metres)]
 Outline = Annotated[tuple[Point, ...], Field(max_length=500), AfterValidator(_simple)]
 
 
@@ -108,6 +116,8 @@ class Sensor(_Part):
             raise ValueError(f"has both {views[0]} and {views[1]}; keep one")
         if self.position is None and (self.kind == "analog" or {"radius", "heading"} & {*views}):
             raise ValueError("needs a position = [x, y, z]")
+        if self.position and not 0 <= self.position[2] <= MAX_LENGTH_M:
+            raise ValueError(f"is {self.position[2]:g} m high; give its height above the floor, in metres")
         if self.kind == "analog" and not views:
             raise ValueError("needs to say what it sees: sees, radius or heading")
         if self.heading is None and (self.facets or (self.fov, self.range) != (90, 10)):
@@ -174,6 +184,13 @@ class Site(_Part):
             return shapely.union_all([sensor.view for sensor in self.analog_rooms[room]]).envelope
         return shape
 
+    def zones_in_no_room(self) -> list[str]:
+        """None can be told while some room has no outline."""
+        if not self.zones or not all(floors := [room.shape for room in self.rooms]):
+            return []
+        touching = {*shapely.STRtree(floors).query([zone.shape for zone in self.zones], "intersects")[0].tolist()}
+        return [zone.name for number, zone in enumerate(self.zones) if number not in touching]
+
     def shadow(self, sensor: Sensor) -> shapely.Geometry:
         """The part of its room that walls hide from a sensor. In a convex room it is empty."""
         floor = self.room_named[sensor.room].shape
@@ -186,14 +203,21 @@ class Site(_Part):
             behind_walls.append(shapely.multipoints([*wall, *far]).convex_hull.buffer(-1e-3))
         return shapely.union_all(behind_walls).intersection(floor)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _known_version(cls, data: Any) -> Any:
+        """Before the keys are checked, as a later version may have new ones."""
+        version = data.get("version", FORMAT_VERSION) if isinstance(data, dict) else FORMAT_VERSION
+        if version != FORMAT_VERSION:
+            raise ValueError(f"version {version!r} is unknown to this release, which reads {FORMAT_VERSION}")
+        return data
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.version != FORMAT_VERSION:
-            raise ValueError(f"version {self.version} is unknown to this release, which reads {FORMAT_VERSION}")
         if not self.rooms:
             raise ValueError("there is no [[room]]")
-        if OUTSIDE in self.room_named:
-            raise ValueError(f"room {OUTSIDE!r}: that name stands for everything without sensors; choose another")
+        if taken := [name for name in self.room_named if name.lower() == OUTSIDE]:
+            raise ValueError(f"room {taken[0]!r}: that name stands for everything without sensors; choose another")
         for part, names in (
             ("room", [room.name for room in self.rooms]),
             ("zone", [zone.name for zone in self.zones]),
@@ -224,6 +248,8 @@ class Site(_Part):
                 self._check_in_room(place, name, door.at)
 
     def _check_sensor(self, place: str, sensor: Sensor) -> None:
+        if sensor.room == OUTSIDE:
+            raise ValueError(f"{place}: {OUTSIDE!r} has no sensors; leave it out, or add a [[room]] for it")
         self._check_in_room(place, sensor.room, sensor.position)
         shape = self.room_named[sensor.room].shape
         if shape and sensor.view and shape.intersection(sensor.view).area < 0.01:

@@ -1,7 +1,12 @@
 """`init`, `track` and `score`, as a user runs them."""
 
 import csv
+import gzip
 import json
+import subprocess
+import sys
+import time
+from importlib.metadata import version
 
 import pytest
 
@@ -53,6 +58,10 @@ def test_analog_samples_through_pipes(pirtrack):
         ("track site.toml missing.csv -o old.csv", "missing.csv: No such file"),
         ("track site.toml old.csv -o old.csv", "old.csv: is read by this command"),
         ("track site.toml history.csv -o old.csv --plot a.doc", "a.doc: a picture's name"),
+        ("track history.csv site.toml -o old.csv", "history.csv: is not a site file"),
+        ("track celing history.csv -o old.csv", "celing: there is no such site file; did you mean 'ceiling'?"),
+        ("track site.toml history.csv -o a.png --plot a.png", "a.png: is named for two results"),
+        ("inspect site.toml history.csv", "site.toml: is a site file, where a recording is needed"),
         ("init history.csv -o old.csv", "old.csv: exists"),
     ],
 )
@@ -68,3 +77,29 @@ def test_score_prints_what_it_can_tell_and_refuses_another_clock(pirtrack, tmp_p
     done = pirtrack("score", "truth.csv", "-", stdin="time,track,x,y\n0,1,0,0.5\n1,1,1,0.1\n")
     assert "mean error 0.300 m" in " ".join(done.stdout.split()) and "room" not in done.stdout
     assert "one clock" in pirtrack("score", "truth.csv", "-", stdin="time,x,y\n500,1,1\n", fails=True).stderr
+
+
+def test_score_notices_that_its_files_are_swapped(pirtrack, tmp_path):
+    (tmp_path / "tracks.csv").write_text("time,x,y,confidence\n0,0,0,0.9\n")
+    assert "the truth comes first" in pirtrack("score", "tracks.csv", "-", stdin="time,x,y\n0,1,1\n").stderr
+
+
+def test_an_output_is_what_its_name_says(pirtrack, tmp_path):
+    printed = pirtrack("simulate", "ceiling", "--seconds", 1, "-o", "-").stdout
+    pirtrack("simulate", "ceiling", "--seconds", 1, "-o", "walk.csv.gz")
+    assert gzip.decompress((tmp_path / "walk.csv.gz").read_bytes()).decode() == printed
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["walk.csv.gz", "walk.truth.csv"]
+
+
+def test_a_command_that_is_told_to_stop_leaves_no_draft(tmp_path):
+    command = [sys.executable, "-m", "pirtrack", "track", "ceiling", "-", "-o", "tracks.csv"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE) as child:
+        while child.poll() is None and not any(tmp_path.iterdir()):
+            time.sleep(0.02)
+        child.terminate()
+        assert child.wait() == 130
+    assert not any(tmp_path.iterdir())
+
+
+def test_the_version(pirtrack):
+    assert pirtrack("--version").stdout == f"pirtrack {version('pirtrack')}\n"

@@ -1,6 +1,6 @@
 import re
 
-from pirtrack.evaluation.report import Comparison, Report, literal
+from pirtrack.evaluation.report import Comparison, Report
 
 
 def test_results_stand_beside_the_published_ones_and_say_where_they_came_from():
@@ -15,14 +15,13 @@ def test_results_stand_beside_the_published_ones_and_say_where_they_came_from():
     assert "simulated" not in Report("Title", "A paper", simulated=False).html()
 
 
-def test_the_page_needs_no_other_file_and_shows_names_as_text(tmp_path):
+def test_the_page_needs_no_other_file_and_shows_names_as_text():
     name = r"<script>$\nonsense$"
     report = Report(name, name, simulated=False)
     report.section(name, name)
     report.table(name, [name], [[name]])
     with report.figure(name) as axes:
-        axes.set_title(literal(name))
-    report.save(tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text()
+        axes.set_title(name)
+    page = report.html()
     assert "<script" not in page
     assert {link.split(":")[0] for link in re.findall(r'(?:src|href)="([^"#][^"]*)', page)} == {"data"}

@@ -43,3 +43,9 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 def test_a_place_that_cannot_hold_a_file_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause), replacing(tmp_path / name):
         pass
+
+
+def test_an_error_names_the_file_and_not_its_draft(tmp_path):
+    with pytest.raises(NotADirectoryError) as error, replacing(tmp_path / "a.csv") as draft:
+        list(draft.iterdir())
+    assert error.value.filename == str(tmp_path / "a.csv")

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import random
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -111,6 +112,20 @@ def test_an_empty_cell_is_a_missing_sample(read):
     assert read("time,s1,s2\n0,1,\n0.1,NaN,4\n").signals == {"s1": [(0, 1)], "s2": [(0.1, 4)]}
 
 
+def test_decimals_below_whole_numbers_are_kept(read):
+    found = read("time,s1\n" + "".join(f"{k / 50},2\n" for k in range(20)) + "0.4,2.75\n")
+    assert found.signals["s1"][-1] == (0.4, 2.75)
+
+
+def test_a_long_shuffled_history_is_sorted_and_keeps_the_order_of_equal_times(read, monkeypatch):
+    monkeypatch.setattr("pirtrack.formats.text_file.BLOCK_BYTES", 300)
+    monkeypatch.setattr("pirtrack.formats.sorting.RECORDS_AT_ONCE", 7)
+    draw = random.Random(0)
+    events = [(1800.0 * draw.randrange(100), f"pir{k % 5}", k % 3 == 0) for k in range(300)]
+    found = read("time,sensor,state\n" + "".join(f"{time},{sensor},{on}\n" for time, sensor, on in events))
+    assert found.events == sorted(events, key=lambda event: event[0])
+
+
 def test_a_history_is_sorted_by_time(read):
     found = read(HISTORY)
     assert [(time - NOON, sensor[14:], on) for time, sensor, on in found.events] == [
@@ -156,6 +171,11 @@ def test_states_from_an_analog_sensor_are_refused(read):
 def test_a_recording_with_no_sensor_of_the_site_is_refused(read, text):
     with pytest.raises(InputError, match=r"none of the sensors wanted \(living1, .*\); it has (s1|binary_sensor.hall)"):
         read(text, site=FLAT)
+
+
+def test_a_site_with_no_sensors_is_refused(read):
+    with pytest.raises(InputError, match=r"has no \[\[sensor\]\] yet"):
+        read(CLEAN, site=FLAT.model_copy(update={"sensors": ()}))
 
 
 def test_columns_of_one_name_get_their_files_stems(read):

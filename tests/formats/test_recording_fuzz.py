@@ -16,7 +16,9 @@ from pirtrack.errors import InputError, InputWarning
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.formats.rows import WITNESSES
-from pirtrack.formats.serial_text import parse_line
+from pirtrack.formats.serial_text import SerialText, parse_line
+from pirtrack.formats.table import Table
+from pirtrack.formats.times import TimeReader
 from pirtrack.formats.tracks import read_truth
 from pirtrack.readings import Event, Readings, Signal
 
@@ -25,6 +27,8 @@ RECORDINGS = {
     "German": "Zeit;s1;s2\n" + "".join(f"14.03.2026 12:00:00,{k:02};{k},5;on\n" for k in range(30)),
     "dated": "time,s1\n" + "".join(f"2026-03-14T12:00:00.{k:02}+01:00,{k}\n" for k in range(30)),
     "serial": "".join(f"23:59:59.{k * 30:03} -> 7,s1:{k},s2:2.50\n" for k in range(30)),
+    "labelled": "".join(f"millis: {20 * k}\tseq={k}\t{k}.5\ts1 :-{k}\n" for k in range(30)),
+    "spaces": "note time s1\n" + "".join(f"a 23:59:59.{k * 30:03} {k}\n" for k in range(30)),
     "casas": "".join(f"2026-03-14 12:{k:02}:00.5 M0{k % 3} {['ON', 'OFF'][k % 2]}\n" for k in range(30)),
     "history": "entity_id,state,last_changed\n"
     + "".join(f"e{k // 9},on,2026-03-14T12:{k % 9:02}:00Z\n" for k in range(30)),
@@ -81,6 +85,18 @@ def test_the_size_of_a_block_changes_nothing(read, text, size):
     whole = outcome(read, text)
     with patch("pirtrack.formats.text_file.BLOCK_BYTES", size):
         assert outcome(read, text) == whole
+
+
+@settings(max_examples=200)
+@given(st.sampled_from([*RECORDINGS.values()]) | damaged([*RECORDINGS.values()]))
+def test_the_quick_ways_give_what_the_careful_ones_do(read, text):
+    quick = outcome(read, text)
+    with (
+        patch.object(Table, "plain_numbers", return_value=None),
+        patch.object(SerialText, "_all_alike", return_value=None),
+        patch.object(TimeReader, "_at_once", return_value=None),
+    ):
+        assert outcome(read, text) == quick
 
 
 @settings(max_examples=150)

@@ -1,10 +1,12 @@
 """Site files, and what each mistake in one is told."""
 
+import warnings
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pirtrack.errors import InputError
+from pirtrack.errors import InputError, InputWarning
 from pirtrack.formats.site_file import MAX_SITE_BYTES, example_names, load_site, site_from_table
 
 SITE = """name = "Flat"
@@ -56,7 +58,14 @@ MISTAKES = [
     ('name = "hall"', 'name = "outside"', "room 'outside': that name stands for"),
     ("[[zone]]", "[zone]", "zone: should be written [[zone]]"),
     ("[[zone]]", "[[zoen]]", "unknown key 'zoen'; did you mean 'zone'?"),
-    ('name = "Flat"', "version = 99", "version 99 is unknown"),
+    ('[[sensor]]\nid = "pir"', '[[sensors]]\nid = "pir"', "unknown key 'sensors'; did you mean 'sensor'?"),
+    ("[2, 1.5, 2.6]", "[2, 1.5, 260]", "sensor 's1': is 260 m high"),
+    ("at = [0, 1.5]", "width = 90", "door 1: width: is 90 m, and may be 60; give lengths in metres"),
+    ("at = [0, 1.5]", "at = [0, 1,5]", "door 1: at: has 3 items, and may have 2"),
+    ('"binary"', "binary", "is not valid TOML: Invalid value (at line 21, column 8); write text in straight quotes"),
+    ('room = "hall"', 'room = "outside"', "sensor 'pir': 'outside' has no sensors"),
+    ('name = "hall"', 'name = "Outside"', "room 'Outside': that name stands for"),
+    ('name = "Flat"', "version = 99\nstoreys = 2", "version 99 is unknown"),
     (SITE, "", "there is no [[room]]"),
     (SITE, "a = " + "[" * 5000, "is not valid TOML"),
 ]
@@ -82,6 +91,14 @@ def test_a_file_saved_on_windows(load):
     assert load("\ufeff" + SITE.replace("\n", "\r\n")) == load(SITE)
     with pytest.raises(InputError, match="not UTF-8"):
         load(SITE, "utf-16")
+
+
+def test_a_zone_in_no_room_is_named(load):
+    far = SITE.replace("[[2, 0], [3, 0], [3, 1]]", "[[200, 0], [300, 0], [300, 100]]")
+    with pytest.warns(InputWarning, match="zone 'sofa': lies in no room"):
+        load(far.replace('name = "hall"', 'name = "hall"\noutline = [[4, 0], [6, 0], [6, 3]]'))
+    with warnings.catch_warnings(action="error"):
+        load(far)  # the hall may be anywhere
 
 
 def test_a_huge_file_is_refused(load):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pirtrack.errors import InputError
 from pirtrack.formats.site_file import EXAMPLES, example_names
-from pirtrack.formats.site_text import ORIGIN, PARTS, rewritten, without_origins
+from pirtrack.formats.site_text import ORIGIN, rewritten, with_origins, without_origins
 
 TEXT = """# My home
 name = "Home"  # as on the door
@@ -40,41 +40,36 @@ room = "bed"
 """
 
 
-def draft(text):
-    table = tomllib.loads(text)
-    return table | {part: [entry | {ORIGIN: n} for n, entry in enumerate(table.get(part, []))] for part in PARTS}
-
-
 @pytest.mark.parametrize(
     "text", [TEXT, TEXT.replace("\n", "\r\n"), *((EXAMPLES / f"{name}.toml").read_text() for name in example_names())]
 )
 def test_an_unchanged_site_keeps_its_text(text):
-    assert rewritten(text, draft(text)) == text
+    assert rewritten(text, with_origins(text)) == text
 
 
 def test_a_change_touches_only_its_value():
-    site = draft(TEXT)
+    site = with_origins(TEXT)
     site["room"][0]["name"] = site["sensor"][0]["room"] = "lounge"
     site["room"][0]["outline"][2] = [4.5, 3]
     assert rewritten(TEXT, site) == TEXT.replace('"living"', '"lounge"').replace("[4, 3]", "[4.5, 3]")
 
 
 def test_a_removed_entry_takes_only_its_own_comments():
-    site = draft(TEXT)
+    site = with_origins(TEXT)
     del site["sensor"][0]
     own = TEXT[TEXT.index("# Bought") : TEXT.index("# ---- upstairs")]
     assert rewritten(TEXT, site) == TEXT.replace(own, "")
 
 
 def test_a_new_entry_follows_the_last_of_its_kind():
-    site = draft(TEXT)
+    site = with_origins(TEXT)
     site["room"].append({"name": "hall"})
     assert rewritten(TEXT, site) == TEXT.replace("# Above", '[[room]]\nname = "hall"\n\n# Above')
 
 
 def test_inline_entries_stay_inline():
     text = '# short\nroom = [{name = "a"}, {name = "b"}]\n'
-    site = draft(text)
+    site = with_origins(text)
     site["room"][1]["name"] = "c"
     site["door"].append({"joins": ["a", "c"]})
     result = rewritten(text, site)
@@ -84,12 +79,12 @@ def test_inline_entries_stay_inline():
 def test_a_text_that_cannot_be_kept_is_refused():
     text = 'name = """\n[[room]]\n"""\n[[room]]\nname = "a"\n'
     with pytest.raises(InputError, match="nothing was saved"):
-        rewritten(text, draft(text))
+        rewritten(text, with_origins(text))
 
 
 @given(st.lists(st.text(min_size=1), max_size=3), st.text(min_size=1), st.sets(st.integers(0, 1)))
 def test_any_names_and_removals_are_written_as_given(added, renamed, removed):
-    site = draft(TEXT)
+    site = with_origins(TEXT)
     site["sensor"][1]["topic"] = renamed
     site["room"] = [room for room in site["room"] if room[ORIGIN] not in removed] + [{"name": name} for name in added]
     result = rewritten(TEXT, site)

@@ -9,7 +9,8 @@ import warnings
 import pytest
 
 from pirtrack import InputError, InputWarning, load_site, parallel
-from pirtrack.evaluation.archive import Archive, destinations
+from pirtrack.evaluation.archive import destinations, track_archive
+from pirtrack.evaluation.pipeline import Pipeline
 from pirtrack.evaluation.plan import assess
 from pirtrack.evaluation.trial import Trial
 from pirtrack.formats.clock import Clock
@@ -61,7 +62,7 @@ def test_results_warnings_and_errors_come_in_order(workers, monkeypatch):
 def test_plans_and_archives_are_the_same_wherever_they_run(workers, archive, tmp_path):
     assert assess(SITE, effort=0.05, workers=workers) == assess(SITE, effort=0.05, workers=THIS_PROCESS)
     for name, chosen in (("one", THIS_PROCESS), ("many", workers)):
-        assert list(Archive(SITE, 1).track(destinations([archive], tmp_path / name), chosen)) == []
+        assert list(track_archive(Pipeline(SITE, 1), destinations([archive], tmp_path / name), workers=chosen)) == []
     assert contents(tmp_path / "one") == contents(tmp_path / "many")
     assert sorted(contents(tmp_path / "many")) == ["a.tracks.csv", "may/b.tracks.csv", "may/c.tracks.csv"]
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gzip
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,14 +14,20 @@ from pirtrack.formats.atomic import replacing
 from pirtrack.progress import Progress, unwatched
 
 
+def is_standard_output(path: Path | None) -> bool:
+    return path is None or str(path) == "-"
+
+
 @contextmanager
 def text_output(path: Path | None) -> Iterator[TextIO]:
-    """Standard output, or a file that appears only once it is whole."""
-    if path is None:
+    """Standard output, or a file that appears only once it is whole, gzipped if its name says so."""
+    if path is None or is_standard_output(path):
         yield sys.stdout
         return
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        yield file
+    with replacing(path) as draft, draft.open("wb") as raw:
+        stream = gzip.GzipFile(path.name, "wb", 6, raw) if path.suffix.lower() == ".gz" else raw
+        with io.TextIOWrapper(stream, encoding="utf-8", newline="") as file:
+            yield file
 
 
 @contextmanager

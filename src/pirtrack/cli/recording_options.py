@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import inspect
+from collections.abc import Callable, Iterable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from pirtrack.errors import InputError
+from pirtrack.formats.clock import TimeOptions
 
 _PANEL = "Reading"
 
@@ -35,9 +38,27 @@ DateOrder = Annotated[
 ]
 
 
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the four options above, in place of its last parameter, `*, times: TimeOptions`."""
+    kinds = dict(zip(TimeOptions._fields, (Rate, TimeColumn, Timezone, DateOrder), strict=True))
+
+    @wraps(command)
+    def with_times(**given: Any) -> None:
+        times = TimeOptions(*map(given.pop, kinds))
+        command(**given, times=times)
+
+    *own, times = inspect.signature(command).parameters.values()
+    added = [times.replace(name=name, annotation=kind, default=None) for name, kind in kinds.items()]
+    with_times.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    return with_times
+
+
 def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over what the command reads: a recording cannot be made again."""
-    read = [path for path in inputs if path and path.is_file()]
-    for output in outputs:
-        if output and output.is_file() and any(map(output.samefile, read)):
+    """Refuse to write over what the command reads, as a recording cannot be made again, or twice to one file."""
+    read, written = [path for path in inputs if path and path.is_file()], set[Path]()
+    for output in filter(None, outputs):
+        if output.is_file() and any(map(output.samefile, read)):
             raise InputError(f"{output}: is read by this command; write to another file")
+        if output.resolve() in written:
+            raise InputError(f"{output}: is named for two results; give each a file of its own")
+        written.add(output.resolve())

@@ -4,24 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pirtrack.errors import InputError
+from pirtrack.evaluation.pipeline import Pipeline
 from pirtrack.formats.atomic import replacing
-from pirtrack.formats.gallery import Gallery
+from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.recording import read_recording
-from pirtrack.formats.times import TimeOptions
 from pirtrack.formats.tracks import write_tracks
-from pirtrack.frames import Frame
-from pirtrack.methods import load_model
 from pirtrack.parallel import EVERY_CORE, Workers
 from pirtrack.progress import Progress, unwatched
-from pirtrack.readings import Readings
-from pirtrack.site import Site
-from pirtrack.tracking.tracker import Tracker
 
 TRACKS_SUFFIX = ".tracks.csv"
 _RECORDINGS = (".csv", ".tsv", ".txt", ".log", ".dat")
@@ -52,64 +46,42 @@ def _is_recording(path: Path) -> bool:
     return name.endswith(_RECORDINGS) and not name.endswith((TRACKS_SUFFIX, ".truth.csv")) and not hidden
 
 
-@dataclass(frozen=True)
-class Archive:
-    """How its recordings are tracked. A cluster's workers must see every file under the same absolute path."""
+def track_archive(
+    pipeline: Pipeline,
+    targets: dict[Path, Path],
+    times: TimeOptions = TimeOptions(),  # noqa: B008  (a named tuple cannot change)
+    workers: Workers = EVERY_CORE,
+    progress: Progress = unwatched,
+) -> Iterator[str]:
+    """Yields why each recording that cannot be tracked could not. The others are tracked all the same.
 
-    site: Site
-    people: int | None = None
-    model: Path | None = None
-    gallery: Path | None = None
-    times: TimeOptions = TimeOptions()  # noqa: RUF009  (a named tuple cannot change)
-
-    def track(
-        self, targets: dict[Path, Path], workers: Workers = EVERY_CORE, progress: Progress = unwatched
-    ) -> Iterator[str]:
-        """Yields why each recording that cannot be tracked could not. The others are tracked all the same."""
-        if not targets:
-            return
-        self._tracker()  # what is wrong for every recording is said once
-        if self.gallery:
-            Gallery.load(self.gallery)
-        folder = Path(os.path.commonpath([target.absolute().parent for target in targets.values()]))
-        folder.mkdir(parents=True, exist_ok=True)
-        # A worker that is killed cannot clear up its half file, so none writes among the results.
-        with TemporaryDirectory(prefix=".drafts-", dir=folder, ignore_cleanup_errors=True) as drafts:
-            jobs = [(recording.absolute(), Path(drafts, f"{n}.csv")) for n, recording in enumerate(targets)]
-            problems = workers.map(partial(_track_one, self), jobs, progress)
-            for (_, draft), target, problem in zip(jobs, targets.values(), problems, strict=True):
-                if problem:
-                    yield problem
-                else:
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    draft.replace(target)
-
-    def _tracker(self) -> Tracker:
-        return Tracker(self.site, self.people, load_model(self.model) if self.model else None)
-
-    def frames(self, stream: Iterator[Readings]) -> Iterator[Frame]:
-        tracker = self._tracker()
-        if self.gallery is None:
-            yield from tracker.track(stream)
-            return
-        from pirtrack.identity.naming import Namer
-
-        namer = Namer(self.site, Gallery.load(self.gallery))
-        for readings in stream:
-            yield from namer.update(readings, tracker.update(readings))
-        yield from namer.update(Readings(), tracker.finish())
+    A cluster's workers must see every file under the same absolute path.
+    """
+    if not targets:
+        return
+    pipeline.frames(())  # what is wrong for every recording is said once
+    folder = Path(os.path.commonpath([target.absolute().parent for target in targets.values()]))
+    folder.mkdir(parents=True, exist_ok=True)
+    # A worker that is killed cannot clear up its half file, so none writes among the results.
+    with TemporaryDirectory(prefix=".drafts-", dir=folder, ignore_cleanup_errors=True) as drafts:
+        jobs = [(recording.absolute(), Path(drafts, f"{n}.csv")) for n, recording in enumerate(targets)]
+        problems = workers.map(partial(_track_one, pipeline, times), jobs, progress)
+        for (_, draft), target, problem in zip(jobs, targets.values(), problems, strict=True):
+            if problem:
+                yield problem
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                draft.replace(target)
 
 
-def _track_one(archive: Archive, job: tuple[Path, Path]) -> str | None:
-    (path, target), (rate, column, timezone, order) = job, archive.times
+def _track_one(pipeline: Pipeline, times: TimeOptions, job: tuple[Path, Path]) -> str | None:
+    path, target = job
     if not target.parent.is_dir():
         raise InputError(f"a worker does not see {target.parent.parent}; all need the folders under the same paths")
     try:
-        recording = read_recording(
-            path, site=archive.site, rate=rate, time_column=column, timezone=timezone, date_order=order
-        )
+        recording = read_recording(path, site=pipeline.site, **times._asdict())
         with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            write_tracks(file, archive.frames(iter(recording)), recording.clock)
+            write_tracks(file, pipeline.frames(recording), recording.clock)
     except (InputError, FileNotFoundError, PermissionError) as error:
         return str(error) if str(path) in str(error) else f"{path}: {error}"
     return None

@@ -33,19 +33,28 @@ def check_picture_path(path: str | Path) -> None:
 
 
 @contextmanager
-def picture(path: str | Path, width: float, height: float) -> Iterator[Figure]:
-    """A figure of so many inches, saved when the block ends."""
+def styled_figure(width: float, height: float) -> Iterator[Figure]:
+    """A figure of so many inches. Draw it and save it within the block."""
     import matplotlib
     from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
 
-    check_picture_path(path)
     with matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        matplotlib.rcParams["text.parse_math"] = False  # a $ in a user's name is a dollar
+        matplotlib.rc("text", parse_math=False)  # a $ in a user's name is a dollar
+        matplotlib.rc("svg", hashsalt="pirtrack")  # the same picture gives the same bytes
         matplotlib.rc("font", size=9)
-        matplotlib.rc("axes", edgecolor=INK, titlelocation="left", axisbelow=True)
+        matplotlib.rc("axes", edgecolor=INK, titlelocation="left", axisbelow=True, prop_cycle=cycler(color=COLOURS))
         matplotlib.rc("axes.spines", top=False, right=False)
-        figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
+        matplotlib.rc("legend", frameon=False)
+        yield Figure(figsize=(width, height), dpi=130, layout="constrained")
+
+
+@contextmanager
+def picture(path: str | Path, width: float, height: float) -> Iterator[Figure]:
+    """A styled figure that is saved when the block ends."""
+    check_picture_path(path)
+    with styled_figure(width, height) as figure:
         yield figure
         with replacing(path) as draft:
             figure.savefig(draft, format=Path(path).suffix[1:].lower())

@@ -135,4 +135,4 @@ def plot_diagnosis(diagnosis: Diagnosis, clock: Clock, path: str | Path, title: 
                     shaded.add(condition)
         figure.align_ylabels()
         if handles := [Patch(color=shade, label=c, **_WASH) for c, shade in SHADES.items() if c in shaded]:
-            figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False)
+            figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from pirtrack.evaluation.report import COLOURS, PUBLISHED_COLOUR, Comparison, Report, literal
+from pirtrack.evaluation.canvas import COLOURS
+from pirtrack.evaluation.report import PUBLISHED_COLOUR, Comparison, Report
 from pirtrack.formats.gallery import Gallery
 from pirtrack.papers.mlpce import Mlpce, Subject
 from pirtrack.papers.mlpce_regression import FREQUENCIES, TARGETS, left_out_predictions, rmsep, spectral_feature
@@ -33,13 +34,13 @@ def event_windows(report: Report, signal: Signal) -> None:
     with report.figure(caption, 3, 1, height=5, sharex=True) as (raw, spectrum, power):
         raw.plot(times - start, values, linewidth=0.8)
         spectrum.specgram(values, WINDOW, RATE_HZ, detrend="mean", noverlap=WINDOW - 10, pad_to=256, cmap="magma")
-        power.semilogy(ends - start - WINDOW / RATE_HZ / 2, window_power(signal, ends)[0])
+        power.plot(ends - start - WINDOW / RATE_HZ / 2, 10 * np.log10(window_power(signal, ends)[0] + 1e-12))
         for walk in walks:
             for axes in (raw, power):
                 axes.axvspan(walk.start - start, walk.end - start, color=COLOURS[1], alpha=0.15, linewidth=0)
         raw.set(ylabel="reading")
         spectrum.set(ylabel="Hz", ylim=(0, 8))
-        power.set(ylabel="power", xlabel="seconds")
+        power.set(ylabel="power (dB)", xlabel="seconds")
 
 
 def events_and_spectra(report: Report, gallery: Gallery, method: Mlpce) -> None:
@@ -49,7 +50,7 @@ def events_and_spectra(report: Report, gallery: Gallery, method: Mlpce) -> None:
             walk = _seen(gallery, method, name)[index]
             times, values = walk.signals[method.sensor]
             events.plot(times - walk.start, values, linewidth=0.9)
-            spectra.plot(FREQUENCIES, subject.F[index], linewidth=0.9, label=literal(name))
+            spectra.plot(FREQUENCIES, subject.F[index], linewidth=0.9, label=name)
         events.set(xlabel="seconds", ylabel="reading")
         spectra.set(xlabel="Hz", ylabel="magnitude")
         spectra.legend()
@@ -62,7 +63,7 @@ def spectra_by_speed(report: Report, method: Mlpce) -> None:
         for row, (name, subject), colour in zip(grid, people, COLOURS, strict=False):
             for level, axes in enumerate(row):
                 axes.plot(FREQUENCIES, subject.F[subject.levels == level].T, color=colour, alpha=0.25, linewidth=0.5)
-                axes.set(title=f"{literal(name)}, {SPEEDS[level]}", xlim=(0, 5))
+                axes.set(title=f"{name}, {SPEEDS[level]}", xlim=(0, 5))
         grid[-1, 1].set(xlabel="Hz")
 
 
@@ -72,7 +73,7 @@ def factors(report: Report, method: Mlpce) -> None:
         for axis, axes in enumerate(both):
             for name, subject in method.subjects.items():
                 ks = np.arange(1, len(subject.errors) + 1)
-                axes.plot(ks, subject.errors[:, axis], "o-", markevery=[subject.k - 1], label=literal(name))
+                axes.plot(ks, subject.errors[:, axis], "o-", markevery=[subject.k - 1], label=name)
             axes.set(title=f"{'xy'[axis]} axis", xlabel="k", ylabel="RMSEP")
         both[1].legend()
     chosen = zip(_first_two(method), ("first", "second"), (10, 12), strict=False)
@@ -93,7 +94,7 @@ def clusters(report: Report, method: Mlpce) -> None:
                 axes.plot(*(subject.F[subject.levels == level] @ subject.R).T, ".", markersize=3, label=SPEEDS[level])
                 height = np.exp(cluster.log_density(plane) - cluster.log_density(cluster.mean))
                 axes.contour(line, line, height, [0.1, 0.4, 0.7], colors=COLOURS[level], linewidths=0.7)
-            axes.set(title=literal(name), aspect=1, xlim=line[[0, -1]], ylim=line[[0, -1]])
+            axes.set(title=name, aspect=1, xlim=line[[0, -1]], ylim=line[[0, -1]])
         grid[0, 0].legend(loc="upper right")
 
 
@@ -125,7 +126,7 @@ def rocs(report: Report, method: Mlpce) -> None:
         return
     with report.figure("Fig. 12. ROC curves. Each threshold lies where its curve meets the equal error line.") as axes:
         for name, roc in method.rocs.items():
-            axes.plot(roc.false_positives, roc.true_positives, "o-", markevery=[roc.equal_error], label=literal(name))
+            axes.plot(roc.false_positives, roc.true_positives, "o-", markevery=[roc.equal_error], label=name)
         axes.plot([0, 1], [1, 0], ":", color=PUBLISHED_COLOUR)
         axes.set(xlabel="false positive rate", ylabel="true positive rate", aspect=1)
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -26,18 +26,20 @@ _BACKING = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1.5}
 
 
 class Sketch:
-    """Enough frames for a picture, evenly spread over however many are added."""
+    """Enough frames for a picture, evenly spread over however many there are."""
 
     def __init__(self, frames: Iterable[Frame] = ()) -> None:
         self.frames: list[Frame] = []
-        self.add(frames)
+        deque(self.noting(frames), maxlen=0)
 
-    def add(self, frames: Iterable[Frame]) -> None:
+    def noting(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """Passes every frame on."""
         for frame in frames:
             self.frames.append(frame)
             if len(self.frames) > 2 * MAX_FRAMES:
                 step = thinning_step(frame.time - self.frames[0].time, MAX_FRAMES)
                 self.frames = [self.frames[0], *{kept.time // step: kept for kept in self.frames[1:]}.values()]
+            yield frame
 
 
 class _Visit(NamedTuple):
@@ -80,7 +82,7 @@ def plot_tracks(
         unit = time_axis(timeline, clock or Clock(), min(times), max(times))
         _draw_timeline(timeline, rooms, visits, true_visits, unit)
         if handles := _legend(found, bool(true)):
-            figure.legend(handles=handles, loc="outside lower center", ncols=7, frameon=False)
+            figure.legend(handles=handles, loc="outside lower center", ncols=7)
 
 
 def draw_site(axes: Axes, site: Site) -> None:

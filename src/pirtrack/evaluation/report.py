@@ -7,27 +7,13 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-import matplotlib
-from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 
-from pirtrack.formats.atomic import replacing
+from pirtrack.evaluation.canvas import styled_figure
 
-COLOURS = ("#2563a8", "#d9741a", "#2e8b62", "#b23a52", "#7656a8", "#8a6d3b", "#c45fa0", "#5f6b76")
 PUBLISHED_COLOUR = "#9aa3ad"
-_STYLE: Any = {
-    "axes.prop_cycle": cycler(color=COLOURS),
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "font.size": 9,
-    "legend.frameon": False,
-    "svg.hashsalt": "pirtrack",  # the same report gives the same bytes
-}
 
 Cell = str | int | float | None
 
@@ -47,13 +33,8 @@ def _shown(cell: object, spec: str) -> str:
     return format(cell, spec) if isinstance(cell, float) else str(cell)
 
 
-def literal(text: str) -> str:
-    """A user's text for a plot, where two dollar signs would start a formula."""
-    return text.replace("$", r"\$")
-
-
 class Report:
-    """Filled from top to bottom, then saved. All text is shown as it stands, never as markup."""
+    """Filled from top to bottom. All text is shown as it stands, never as markup."""
 
     def __init__(self, title: str, paper: str, *, simulated: bool) -> None:
         self.title, self.paper, self.simulated = title, paper, simulated
@@ -82,8 +63,7 @@ class Report:
     @contextmanager
     def figure(self, caption: str, rows: int = 1, columns: int = 1, height: float = 3.0, **grid: Any) -> Iterator[Any]:
         """Yield axes to draw on, as `Figure.subplots(rows, columns, **grid)` gives them. The height is in inches."""
-        with matplotlib.rc_context(_STYLE):
-            figure = Figure(figsize=(8.4, height), layout="constrained")
+        with styled_figure(8.4, height) as figure:
             yield figure.subplots(rows, columns, **grid)
             picture = io.BytesIO()
             figure.savefig(picture, format="svg", dpi=150, metadata={"Date": None})
@@ -98,10 +78,6 @@ class Report:
     def html(self) -> str:
         source = files("pirtrack.evaluation").joinpath("report.html").read_text(encoding="utf-8")
         return jinja2.Template(source, autoescape=True).render(report=self, blocks=self._blocks)
-
-    def save(self, path: str | Path) -> None:
-        with replacing(path) as draft:
-            draft.write_text(self.html(), encoding="utf-8")
 
 
 def _cells(row: Comparison) -> tuple[str, str, str]:

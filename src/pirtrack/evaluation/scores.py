@@ -107,6 +107,8 @@ def score_files(
             f"{tracks}: runs from {clock.format(found[0].time)} to {clock.format(found[-1].time)}, "
             f"and {truth} from {clock.format(start)} to {clock.format(end)}; put them on one clock"
         )
+    if found and any(frame.confidence for frame in frames) and not any(frame.confidence for frame in found):
+        warnings.warn(f"{truth}: looks like what `track` writes; the truth comes first", InputWarning, stacklevel=2)
     # Diaries are typed by hand.
     spelling = {folded(room): room for room in _rooms(found)}
     respelt = {room: spelling.get(folded(room), room) for room in {stay.room for stay in stays} | _rooms(frames)}

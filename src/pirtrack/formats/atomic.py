@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pirtrack.errors import InputError
@@ -23,7 +22,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise InputError(f"{path}: there is no folder {Path(path).parent}")
-    draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    draft = target.with_name(f".{os.urandom(4).hex()}.{target.name}")
     try:
         draft.touch()
         if target.exists():
@@ -32,5 +31,10 @@ def replacing(path: str | Path) -> Iterator[Path]:
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = str(path)  # the user has never heard of the draft
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

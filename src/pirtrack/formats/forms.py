@@ -38,6 +38,8 @@ def recognise(text: TextFile, ids: SensorIds, options: TimeOptions) -> Form:
 
 
 def _nearest_miss(text: TextFile, options: TimeOptions) -> str:
+    if any(line.strip() == "[[room]]" for _, line in text.filled_lines()):
+        return "is a site file, where a recording is needed"
     for index, line in islice(text.filled_lines(), EXAMPLE_ROWS):
         table = Table(text, index, max(DELIMITERS.strip(" "), key=line.count))
         if len(table.names) < 2:

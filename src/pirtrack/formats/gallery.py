@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import unicodedata
@@ -12,16 +11,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
+from pirtrack.formats.tensor_file import TensorFormat
 from pirtrack.readings import Signal
 from pirtrack.site import suggestion
 from pirtrack.walk import STRANGER, Walk
 
-FORMAT_VERSION = 1
+_FORMAT = TensorFormat("gallery", version=1, made_by="enroll")
 MAX_NAME_LENGTH = 60
 MAX_PEOPLE = 100
 MAX_WALKS_EACH = 2000
@@ -91,25 +89,17 @@ class Gallery:
         }
         signals = [signal for walks in self.people.values() for walk in walks for signal in walk.signals.values()]
         samples = np.concatenate([np.empty((0, 2)), *map(np.column_stack, signals)])  # [sample, (time, value)]
-        header = json.dumps({"version": FORMAT_VERSION, "people": index})
         with replacing(path) as draft:
             if draft.is_file():
                 draft.chmod(0o600)
-            draft.write_bytes(save({"samples": samples}, {"pirtrack.gallery": header}))
+            draft.write_bytes(_FORMAT.content({"people": index}, {"samples": samples}))
 
     @classmethod
     def load(cls, path: str | Path, missing_ok: bool = False) -> Gallery:
-        if not Path(path).is_file():
-            if missing_ok:
-                return cls()
-            raise InputError(f"{path}: there is no such gallery; `pirtrack enroll` makes one")
-        Path(path).open("rb").close()  # safetensors reports a file that may not be read as missing
-        try:
-            with safe_open(str(path), "numpy") as file:
-                header = json.loads((file.metadata() or {})["pirtrack.gallery"])
-                if header["version"] != FORMAT_VERSION:
-                    raise InputError(f"{path}: has format version {header['version']}; upgrade pirtrack to read it")
-                times, values = np.ascontiguousarray(file.get_tensor("samples").T)
+        if missing_ok and not Path(path).is_file():
+            return cls()
+        with _FORMAT.reading(path) as (header, arrays):
+            times, values = np.ascontiguousarray(arrays["samples"].T)
             gallery, at = cls(), 0
             for name, walks in header["people"].items():
                 for start, end, lengths in walks:
@@ -118,9 +108,7 @@ class Gallery:
                         signals[sensor], at = Signal(times[at : at + length], values[at : at + length]), at + length
                     gallery.people.setdefault(name, []).append(Walk(start, end, signals))
             if at != len(times) or not np.isfinite([times, values]).all():
-                raise KeyError("samples")
-        except (SafetensorError, KeyError, TypeError, json.JSONDecodeError):
-            raise InputError(f"{path}: is not a gallery made by `pirtrack enroll`, or is damaged") from None
+                raise ValueError("the samples are not those of the header")
         return gallery
 
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
+from pirtrack.formats.tensor_file import TensorFormat
 from pirtrack.site import Site
 
-FORMAT_VERSION = 1
+_FORMAT = TensorFormat("model", version=1, made_by="fit")
 
 
 def layout_of(site: Site) -> dict[str, Any]:
@@ -36,24 +34,14 @@ class ModelFile:
     arrays: dict[str, np.ndarray]
 
     def save(self, path: str | Path) -> None:
-        header = {"version": FORMAT_VERSION, "method": self.method, "layout": self.layout, "settings": self.settings}
-        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
+        header = {"method": self.method, "layout": self.layout, "settings": self.settings}
         with replacing(path) as draft:
-            draft.write_bytes(save(arrays, {"pirtrack.model": json.dumps(header)}))
+            draft.write_bytes(_FORMAT.content(header, self.arrays))
 
     @classmethod
     def load(cls, path: str | Path) -> ModelFile:
-        if not Path(path).is_file():
-            raise InputError(f"{path}: there is no such file")
-        try:
-            with safe_open(str(path), "numpy") as file:
-                header, names = json.loads((file.metadata() or {})["pirtrack.model"]), file.keys()
-                if header["version"] != FORMAT_VERSION:
-                    raise InputError(f"{path}: has format version {header['version']}; upgrade pirtrack to read it")
-                arrays = {name: file.get_tensor(name) for name in names}
+        with _FORMAT.reading(path) as (header, arrays):
             return cls(header["method"], header["layout"], header["settings"], arrays)
-        except (SafetensorError, KeyError, json.JSONDecodeError):
-            raise InputError(f"{path}: is not a model made by `pirtrack fit`, or is damaged") from None
 
     def check_site(self, site: Site) -> None:
         """Refuse a site whose sensors are not those that the model was fitted to."""

@@ -44,10 +44,12 @@ def read_recording(
         raise InputError("standard input can be read only once")
     if rate is not None and not 0 < rate < math.inf:
         raise InputError(f"a rate of {rate:g} Hz is not possible")
-    if date_order not in (None, "dmy", "mdy"):
+    if (date_order := date_order and date_order.lower()) not in (None, "dmy", "mdy"):
         raise InputError(f"the date order is dmy or mdy, not {date_order!r}")
     kinds: dict[str, str | None] | None = None if sensors is None else dict.fromkeys(sensors)
     if site:
+        if not site.sensors:
+            raise InputError(f"site {site.name!r}: has no [[sensor]] yet; add one for each column or entity")
         kinds = {sensor.id: sensor.kind for sensor in site.sensors if sensors is None or sensor.id in sensors}
     return Recording(paths, kinds, TimeOptions(rate, time_column, timezone, date_order), progress)
 
@@ -74,10 +76,10 @@ class Recording:
         if named_at_once := all(source.named_at_once for source in sources):
             self._account_for_names(sources)
         for readings in merged([source.readings() for source in sources]):
-            yield readings
-            self._progress(sum(source.text.done for source in sources) / len(sources))
             if len(sources) > 1:
                 _refuse_overlaps(sources)
+            yield readings
+            self._progress(sum(source.text.done for source in sources) / len(sources))
         if not named_at_once:
             self._account_for_names(sources)
         if not any(source.has_readings for source in sources):
@@ -121,5 +123,5 @@ def _refuse_overlaps(sources: list[Source]) -> None:
         if sensor == other and start < end - 1:
             raise sources[second].text.error(
                 f"has {sensor!r} at the same time as {sources[first].text.name}; "
-                "give the files different names, and these sensors the ids <file stem>:<column>"
+                "track separate recordings one by one, or give different sensors the ids <file stem>:<column>"
             )

@@ -19,6 +19,12 @@ ORIGIN = "_origin"
 _ENTRY = re.compile(rf"""^(?:[ \t]*#.*\n)*[ \t]*\[\[[ \t]*["']?({"|".join(PARTS)})["']?[ \t]*\]\]""", re.MULTILINE)
 
 
+def with_origins(text: str) -> dict[str, Any]:
+    """The content of a file, ready to be edited."""
+    table = tomllib.loads(text)
+    return table | {part: [entry | {ORIGIN: n} for n, entry in enumerate(table.get(part, ()))] for part in PARTS}
+
+
 def without_origins(table: Mapping[str, Any]) -> dict[str, Any]:
     """The content of the file: no origins, and no empty lists of entries."""
     parts = {part: [_bare(entry) for entry in table.get(part, ())] for part in PARTS}

@@ -35,12 +35,13 @@ class Source:
         self.spans: dict[str, tuple[float, float]] = {}
         """The first and the last time so far of each signal."""
         self._levels: dict[str, float] = {}
-        self._first: Readings | None = Readings()
+        self._opening: Readings | None = Readings()
+        """The first samples, until their rate has been checked."""
 
     def names(self) -> dict[str, str | None]:
         """The sensor of each name met so far, or None for one that is ignored."""
         if isinstance(self.form, Samples):
-            _ = self.form.sensors
+            _ = self.form.sensors  # matches the header, once it is known which names other files share
         return self.ids.found
 
     def readings(self) -> Iterator[Readings]:
@@ -48,9 +49,9 @@ class Source:
             readings = self._with_levels_as_states(rows).readings()
             for sensor, (times, _) in readings.signals.items():
                 self.spans[sensor] = self.spans.get(sensor, times)[0], times[-1]
-            if self._first is not None:
-                self._first = joined([self._first, Readings(readings.signals)])
-                if any(len(signal.times) >= RATE_SAMPLES for signal in self._first.signals.values()):
+            if self._opening is not None:
+                self._opening = joined([self._opening, Readings(readings.signals)])
+                if any(len(signal.times) >= RATE_SAMPLES for signal in self._opening.signals.values()):
                     self._check_rates()
             if self._analog and (wrong := [event for event in readings.events if event.sensor in self._analog]):
                 if any(event.on is not None for event in wrong):
@@ -79,7 +80,7 @@ class Source:
 
     def _check_rates(self) -> None:
         """Once, near the start. One slow column is the sensor's fault; all of them, the file's."""
-        signals, self._first = self._first.signals if self._first else {}, None
+        signals, self._opening = self._opening.signals if self._opening else {}, None
         faults = [f"{sensor!r} {fault}" for sensor, signal in signals.items() if (fault := _rate_fault(signal))]
         if faults:
             cause = f"{faults[0]}, and analog sensors need {MIN_RATE_HZ} to {MAX_RATE_HZ} samples a second"

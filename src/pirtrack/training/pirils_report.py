@@ -7,8 +7,9 @@ import math
 import numpy as np
 import shapely
 
+from pirtrack.evaluation.canvas import COLOURS
 from pirtrack.evaluation.plots import draw_site
-from pirtrack.evaluation.report import COLOURS, PUBLISHED_COLOUR, Comparison, Report, literal
+from pirtrack.evaluation.report import PUBLISHED_COLOUR, Comparison, Report
 from pirtrack.evaluation.scores import score
 from pirtrack.frames import Frame
 from pirtrack.papers.pirils_features import RATE_HZ, WINDOW, code, shuffle_sample
@@ -73,7 +74,7 @@ def _histograms(report: Report, experiment: Experiment) -> None:
         for row in range(len(sensors)):
             traces.fill_between(seconds, row - 0.45, row + 0.45, states[:, row], color="#e3ecf7", linewidth=0)
             traces.plot(seconds, row + swings[:, row], color=COLOURS[0], linewidth=1)
-        traces.set_yticks(range(len(sensors)), [literal(sensor.id) for sensor in sensors])
+        traces.set_yticks(range(len(sensors)), [sensor.id for sensor in sensors])
         traces.set(xlabel="seconds")
         histograms = quantiser.histograms(own) * WINDOW
         shown = np.sort(np.argsort(-histograms.sum(axis=0), kind="stable")[:16])
@@ -201,8 +202,6 @@ def _run(report: Report, experiment: Experiment) -> None:
         whole.remove()
         axes = figure.subplot_mosaic([["plan", "x"], ["plan", "y"]], width_ratios=[2, 3])
         draw_site(axes["plan"], experiment.site)
-        for text in axes["plan"].texts:
-            text.set_parse_math(False)
         start = truth[0].time if truth else 0
         for colour, path in zip(COLOURS, _paths(truth), strict=False):
             axes["plan"].plot(*path[:, 1:].T, color=colour, linewidth=0.7, alpha=0.7)

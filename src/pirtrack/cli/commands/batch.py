@@ -7,14 +7,16 @@ from typing import Annotated
 import typer
 
 from pirtrack.cli.output import progress_bar
-from pirtrack.cli.recording_options import DateOrder, Rate, SiteFile, TimeColumn, Timezone
+from pirtrack.cli.recording_options import SiteFile, reading_options
 from pirtrack.cli.worker_options import Jobs, Scheduler
 from pirtrack.errors import InputError
+from pirtrack.formats.clock import TimeOptions
 
 app = typer.Typer()
 
 
 @app.command()
+@reading_options
 def batch(
     site_file: SiteFile,
     recordings: Annotated[list[Path], typer.Argument(metavar="RECORDING...", help="Files, or folders of them.")],
@@ -25,21 +27,19 @@ def batch(
     resume: Annotated[bool, typer.Option("--resume", help="Skip recordings whose tracks are newer than they.")] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Track many recordings, each by itself, on every core or on a cluster."""
-    from pirtrack.evaluation.archive import Archive, destinations
+    from pirtrack.evaluation.archive import destinations, track_archive
+    from pirtrack.evaluation.pipeline import Pipeline
     from pirtrack.formats.site_file import load_site
-    from pirtrack.formats.times import TimeOptions
     from pirtrack.parallel import Workers
 
     if output.exists() and not output.is_dir():
         raise InputError(f"{output}: is a file; name a folder")
-    times, workers = TimeOptions(rate, time_column, timezone, date_order), Workers(jobs, scheduler)
-    archive = Archive(load_site(site_file), people, model and model.absolute(), gallery and gallery.absolute(), times)
+    workers = Workers(jobs, scheduler)
+    pipeline = Pipeline(load_site(site_file), people, model and model.absolute(), gallery and gallery.absolute())
     every = destinations(recordings, output)
     targets = {
         recording: target
@@ -48,7 +48,7 @@ def batch(
     }
     failed = 0
     with progress_bar("Tracking") as progress:
-        for problem in archive.track(targets, workers, progress):
+        for problem in track_archive(pipeline, targets, times, workers, progress):
             print(f"error: {problem}", file=sys.stderr)
             failed += 1
     skipped = f"; {len(every) - len(targets)} had been before" if resume else ""

@@ -6,12 +6,18 @@ from typing import Annotated
 import typer
 
 from pirtrack.cli.output import progress_bar
-from pirtrack.cli.recording_options import DateOrder, Rate, Recordings, TimeColumn, Timezone, spare_inputs
+from pirtrack.cli.recording_options import (
+    Recordings,
+    reading_options,
+    spare_inputs,
+)
+from pirtrack.formats.clock import TimeOptions
 
 app = typer.Typer()
 
 
 @app.command()
+@reading_options
 def inspect(
     recordings: Recordings,
     plot: Annotated[
@@ -20,10 +26,8 @@ def inspect(
     site_file: Annotated[
         Path | None, typer.Option("--site", help="Take kinds, rooms and full scales from this site file.")
     ] = None,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Say how each sensor of a recording is doing, and what to try. It needs no site file."""
     from pirtrack.evaluation.canvas import check_picture_path
@@ -33,19 +37,11 @@ def inspect(
     from pirtrack.formats.site_file import load_site
 
     if plot:
-        spare_inputs([plot], recordings)
+        spare_inputs([plot], [*recordings, site_file])
         check_picture_path(plot)
     site = load_site(site_file) if site_file else None
     with progress_bar("Inspecting") as progress:
-        recording = read_recording(
-            *recordings,
-            site=site,
-            rate=rate,
-            time_column=time_column,
-            timezone=timezone,
-            date_order=date_order,
-            progress=progress,
-        )
+        recording = read_recording(*recordings, site=site, progress=progress, **times._asdict())
         diagnosis = Diagnosis(recording, site)
     print(describe(diagnosis, recording.clock))
     if plot:

@@ -1,14 +1,12 @@
 from __future__ import annotations
 
 import sys
-import tomllib
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from pirtrack.cli.output import progress_bar, text_output
+from pirtrack.cli.output import is_standard_output, progress_bar, text_output
 from pirtrack.cli.recording_options import SiteFile, spare_inputs
 from pirtrack.cli.worker_options import Jobs, Scheduler
 from pirtrack.errors import InputError
@@ -57,27 +55,27 @@ def plan(
     spare_inputs([output, plot], [site_file])
     check_picture_path(plot)
     site, workers = load_site(site_file), Workers(jobs, scheduler)
-    with text_output(output) if sensors is not None else nullcontext() as file:
-        if sensors is not None and file:
+    if sensors is not None:
+        with text_output(output) as file:
             with progress_bar("Searching") as progress:
                 site = propose(site, sensors, room or (), mount, height, people, effort, seed, workers, progress)
             file.write(_site_text(site_file, site))
     with progress_bar("Simulating") as progress:
         assessment = assess(site, people, effort, seed, workers, progress)
     plot_plan(site, assessment, plot)
-    print(_table(assessment), f"The map is in {plot}.", sep="\n\n", file=sys.stderr if file is sys.stdout else None)
+    beside_site = sensors is not None and is_standard_output(output)
+    print(_table(assessment), f"The map is in {plot}.", sep="\n\n", file=sys.stderr if beside_site else None)
     if not site.sensors:
         print("There are no sensors yet: add --sensors N -o planned.toml to have them placed.", file=sys.stderr)
 
 
 def _site_text(source: Path, site: Site) -> str:
     """The file as the user wrote it, with only its sensors changed."""
-    from pirtrack.formats.site_file import EXAMPLES
-    from pirtrack.formats.site_text import ORIGIN, PARTS, rewritten
+    from pirtrack.formats.site_file import site_path
+    from pirtrack.formats.site_text import ORIGIN, rewritten, with_origins
 
-    text = (source if source.is_file() else EXAMPLES / f"{source}.toml").read_text(encoding="utf-8-sig")
-    table = tomllib.loads(text)
-    table |= {part: [entry | {ORIGIN: n} for n, entry in enumerate(table.get(part, ()))] for part in PARTS}
+    text = site_path(source).read_text(encoding="utf-8-sig")
+    table = with_origins(text)
     origins = {str(entry["id"]): {ORIGIN: entry[ORIGIN]} for entry in table["sensor"]}
     entries = [
         sensor.model_dump(mode="json", exclude_defaults=True) | origins.get(sensor.id, {}) for sensor in site.sensors

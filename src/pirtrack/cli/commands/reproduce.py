@@ -1,15 +1,15 @@
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pirtrack.cli.output import progress_bar, text_output
-from pirtrack.cli.recording_options import DateOrder, Rate, TimeColumn, Timezone, spare_inputs
+from pirtrack.cli.recording_options import reading_options, spare_inputs
 from pirtrack.cli.worker_options import Jobs, Scheduler
 from pirtrack.errors import InputError
+from pirtrack.formats.clock import TimeOptions
 
 app = typer.Typer()
 papers = typer.Typer(help="Run a paper's whole protocol, and write a report with its figures.", no_args_is_help=True)
@@ -22,6 +22,7 @@ _WALK, _NAMED = "RECORDING TRUTH", "NAME RECORDING"
 
 
 @papers.command()
+@reading_options
 def pirils(
     site_file: Annotated[Path, typer.Argument(metavar="SITE", help="Its zones are the cells.")] = Path("ceiling"),
     output: Output = Path("pirils.html"),
@@ -39,10 +40,8 @@ def pirils(
     quick: Quick = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Place people in cells under ceiling sensors (Sensors 22(23), 9450). Needs the train extra."""
     own = [*(train or ()), *(test or ()), *([run] if run else ())]
@@ -52,7 +51,6 @@ def pirils(
 
     from pirtrack.formats.labelled_walk import read_walk
     from pirtrack.formats.site_file import load_site
-    from pirtrack.formats.times import TimeOptions
     from pirtrack.parallel import Workers
     from pirtrack.training.pirils_experiment import Recordings, conduct, simulate
     from pirtrack.training.pirils_report import write_report
@@ -60,7 +58,6 @@ def pirils(
     site, workers = load_site(site_file), Workers(jobs, scheduler)
     with text_output(output) as file, progress_bar("Reproducing PIRILS") as progress:
         if train and test:
-            times = TimeOptions(rate, time_column, timezone, date_order)
             read = {(recording, truth): read_walk(site, recording, truth, times) for recording, truth in own}
             recordings = Recordings([read[walk] for walk in train], [read[walk] for walk in test], run and read[run])
         else:
@@ -71,6 +68,7 @@ def pirils(
 
 
 @papers.command()
+@reading_options
 def mlpce(
     output: Output = Path("mlpce.html"),
     enrol: Annotated[
@@ -85,10 +83,8 @@ def mlpce(
     ] = None,
     seed: Seed = 0,
     quick: Quick = False,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Recognise who walks past one sensor (Optics Express 15(6), 3271)."""
     if bool(enrol) != bool(test):
@@ -99,8 +95,7 @@ def mlpce(
     from pirtrack.formats.recording import read_recording
 
     def read(recordings: list[tuple[str, Path]]) -> Named:
-        opened = partial(read_recording, rate=rate, time_column=time_column, timezone=timezone, date_order=date_order)
-        return [(name, opened(path).whole()) for name, path in recordings]
+        return [(name, read_recording(path, **times._asdict()).whole()) for name, path in recordings]
 
     with text_output(output) as file, progress_bar("Reproducing MLPCE") as progress:
         recordings = (read(enrol), read(test)) if enrol and test else simulate(seed, quick)

@@ -9,6 +9,7 @@ import typer
 
 from pirtrack.cli.recording_options import DateOrder, Timezone
 from pirtrack.errors import InputError
+from pirtrack.formats.clock import TimeOptions
 
 app = typer.Typer()
 
@@ -34,7 +35,6 @@ def score(
 ) -> None:
     """Compare tracks with the truth: mean error, count accuracy, GOSPA and identity switches."""
     from pirtrack.evaluation.scores import score_files
-    from pirtrack.formats.times import TimeOptions
 
     if not 0 < cutoff <= 1000:
         raise InputError(f"the cutoff must be above 0 and at most 1000 m, not {cutoff:g}")

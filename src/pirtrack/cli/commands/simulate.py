@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pirtrack.cli.output import progress_bar, text_output
+from pirtrack.cli.output import is_standard_output, progress_bar, text_output
 from pirtrack.cli.recording_options import SiteFile, spare_inputs
 
 app = typer.Typer()
@@ -48,10 +48,8 @@ def simulate(
     from pirtrack.readings import Readings
     from pirtrack.simulation.world import World
 
-    truth = truth or (output and output.with_suffix(".truth.csv"))
+    truth = truth or _truth_beside(output)
     spare_inputs([output, truth], [site_file])
-    if output and truth and output.resolve() == truth.resolve():
-        raise InputError(f"{truth}: is named for both the recording and the truth")
     site = load_site(site_file)
     if not site.sensors:
         raise InputError(f"{site_file}: there is no [[sensor]] to simulate")
@@ -73,3 +71,9 @@ def simulate(
         progress_bar("Simulating") as progress,
     ):
         write_recording(recording, readings(), [sensor.id for sensor in site.sensors], Clock())
+
+
+def _truth_beside(recording: Path | None) -> Path | None:
+    if not recording or is_standard_output(recording) or (recording.exists() and not recording.is_file()):
+        return None
+    return Path(str(recording).removesuffix(".gz")).with_suffix(".truth.csv")

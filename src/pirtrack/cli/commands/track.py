@@ -8,14 +8,21 @@ from typing import Annotated
 
 import typer
 
-from pirtrack.cli.output import progress_bar, text_output
-from pirtrack.cli.recording_options import DateOrder, Rate, Recordings, SiteFile, TimeColumn, Timezone, spare_inputs
+from pirtrack.cli.output import is_standard_output, progress_bar, text_output
+from pirtrack.cli.recording_options import (
+    Recordings,
+    SiteFile,
+    reading_options,
+    spare_inputs,
+)
+from pirtrack.formats.clock import TimeOptions
 from pirtrack.progress import unwatched
 
 app = typer.Typer()
 
 
 @app.command()
+@reading_options
 def track(
     site_file: SiteFile,
     recordings: Recordings,
@@ -24,31 +31,18 @@ def track(
     model: Annotated[Path | None, typer.Option(help="What `fit` learned about this site.")] = None,
     gallery: Annotated[Path | None, typer.Option(help="Name the people whom `enroll` put there.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Also draw the tracks, as PNG, SVG or PDF.")] = None,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Find where each person was, from a site file and recordings."""
+    from pirtrack.evaluation.pipeline import Pipeline
     from pirtrack.formats.recording import read_recording
     from pirtrack.formats.site_file import load_site
     from pirtrack.formats.tracks import write_tracks
-    from pirtrack.frames import Frame
     from pirtrack.readings import Readings
-    from pirtrack.tracking.tracker import Tracker
 
     spare_inputs([output, plot], [site_file, *recordings, model, gallery])
-    site = load_site(site_file)
-    fitted = namer = sketch = None
-    if model:
-        from pirtrack.methods import load_model
-
-        fitted = load_model(model)
-    if gallery:
-        from pirtrack.formats.gallery import Gallery
-        from pirtrack.identity.naming import Namer
-
-        namer = Namer(site, Gallery.load(gallery))
+    site, sketch = load_site(site_file), None
     if plot:
         from pirtrack.evaluation.canvas import check_picture_path
         from pirtrack.evaluation.plots import Sketch, plot_tracks
@@ -56,29 +50,15 @@ def track(
         check_picture_path(plot)
         sketch = Sketch()
 
-    def finished(readings: Readings, frames: list[Frame]) -> list[Frame]:
-        frames = namer.update(readings, frames) if namer else frames
-        if sketch:
-            sketch.add(frames)
-        return frames
-
-    def all_frames(tracker: Tracker) -> Iterator[Frame]:
+    def stream() -> Iterator[Readings]:
         for readings in recording:
-            yield from finished(readings, tracker.update(readings))
+            yield readings
             file.flush()  # whoever reads a pipe should not wait for a full buffer
-        yield from finished(Readings(), tracker.finish())
 
-    bar = progress_bar("Tracking") if output or not sys.stdout.isatty() else nullcontext(unwatched)
-    with text_output(output) as file, bar as progress:
-        recording = read_recording(
-            *recordings,
-            site=site,
-            rate=rate,
-            time_column=time_column,
-            timezone=timezone,
-            date_order=date_order,
-            progress=progress,
-        )
-        write_tracks(file, all_frames(Tracker(site, people, fitted)), recording.clock)
+    on_screen = is_standard_output(output) and sys.stdout.isatty()
+    with text_output(output) as file, nullcontext(unwatched) if on_screen else progress_bar("Tracking") as progress:
+        recording = read_recording(*recordings, site=site, progress=progress, **times._asdict())
+        frames = Pipeline(site, people, model, gallery).frames(stream())
+        write_tracks(file, sketch.noting(frames) if sketch else frames, recording.clock)
     if plot and sketch:
         plot_tracks(site, sketch.frames, plot, clock=recording.clock)
