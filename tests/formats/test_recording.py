@@ -162,6 +162,11 @@ def test_a_sampled_on_off_sensor_gives_its_changes(read):
     assert "line 6: skipped: hall_motion: is an on/off sensor, and 512 is not 0 or 1" in found.warnings[-1]
 
 
+def test_analog_samples_in_a_log_are_refused(read):
+    with pytest.raises(InputError, match="line 2: living1: has a row for each sample"):
+        read("time,sensor,value\n0,living1,512\n0.02,living1,513\n", site=FLAT)
+
+
 def test_states_from_an_analog_sensor_are_refused(read):
     with pytest.raises(InputError, match='kind = "binary"'):
         read("time,living1\n0,on\n1,off\n", site=FLAT)

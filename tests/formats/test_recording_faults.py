@@ -87,6 +87,7 @@ REFUSED = {
     "has no column 'last_changed'": "entity_id,state\npir,on\n",
     "--time-column or --rate": "tick,s1\n0,1\n",
     "two columns for 's1'": "time,s1,s1\n0,1,2\n",
+    "line 3: is a second header, in another order": "time,s1,s2\n0,1,2\ntime,s2,s1\n0.1,2,1\n",
     "sort the rows oldest first": samples([k / 50 for k in range(500, 0, -1)]),
     "line 302: time goes back by 5.98 s": samples([k % 300 / 50 for k in range(600)]),
     "line 42: time leaps by 365 days": samples([*TIMES, *(time + YEAR for time in TIMES)]),

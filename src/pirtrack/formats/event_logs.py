@@ -14,7 +14,7 @@ from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.rows import Rows
 from pirtrack.formats.sensor_ids import SensorIds
 from pirtrack.formats.sorting import sorted_on_disk
-from pirtrack.formats.table import EXAMPLE_ROWS, Table
+from pirtrack.formats.table import EXAMPLE_ROWS, Table, is_number
 from pirtrack.formats.text_file import TextFile
 from pirtrack.formats.times import TimeReader
 
@@ -69,6 +69,8 @@ class _States:
             return self._known.setdefault((cell, word), len(self._states) - 1)
         elif ids.wanted is None and name not in self._switching:
             ids.found[name] = None  # a thermometer, say
+        elif ids.wanted is not None and sensor not in ids.on_off and is_number(word):
+            raise self._text.error(f"{name}: has a row for each sample; give each analog sensor a column", line)
         elif ids.wanted is not None or state.isalpha():
             self._text.skip(line, f"{name}: {word[:40]!r} is not on or off")
         return _LEFT_OUT

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pirtrack.formats.cells import BLANKS, STATES, words
+from pirtrack.formats.cells import BLANKS, STATES, cell_text, words
 from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.rows import Rows
 from pirtrack.formats.sensor_ids import SensorIds, listing
@@ -60,6 +60,8 @@ class Samples:
     def _cell_by_cell(self, block: Block) -> Rows:
         lines, columns = self.table.columns(block)
         times = self.table.read_times(lines, columns)
+        for row in np.flatnonzero(np.isnan(times)).tolist():
+            self._refuse_another_header([cell_text(cells[row]) for cells in columns], lines[row])
         samples, states = {}, np.full(len(lines), None)
         for place, sensor in self.sensors.items():
             if not any(cells := columns[place]):
@@ -78,6 +80,11 @@ class Samples:
                         self.table.text.skip(lines[row], f"{sensor}: {cause}")
             samples[sensor] = values
         return Rows(times, np.array(lines, int), samples, states, block.waited)
+
+    def _refuse_another_header(self, cells: list[str], line: int) -> None:
+        """Files that were joined end to end may have their columns in different places."""
+        if cells != self.table.names and sorted(cells) == sorted(self.table.names):
+            raise self.table.text.error("is a second header, in another order; divide the file here", line)
 
     def _notice_milliseconds(self) -> None:
         """Boards count in milliseconds and seldom say so. As seconds, such times would be too far apart to use."""
