@@ -1,3 +1,4 @@
+import math
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -141,8 +142,14 @@ def test_what_is_past_its_retention_goes(tmp_path):
     assert history.dwell(START, end - 7 * 3600)["watched"] == 0
 
 
-def test_the_size_is_bounded_and_the_newest_stays(tmp_path):
-    history = written(tmp_path, busy_hours(30), megabytes=0.5)
+def test_what_is_left_of_a_day_that_is_expiring_still_counts(tmp_path):
+    history, end = written(tmp_path, busy_hours(48), frames_days=1), START + 48 * 3600
+    assert history.dwell(0, end)["watched"] == history.dwell(end - DAY_S, end)["watched"] == DAY_S
+
+
+@pytest.mark.parametrize("days", [14, math.inf])
+def test_the_size_is_bounded_and_the_newest_stays(tmp_path, days):
+    history = written(tmp_path, busy_hours(30), megabytes=0.5, readings_days=days, frames_days=6 * days)
     assert (tmp_path / "history.sqlite").stat().st_size < 0.6e6
     starts = [readings.start for readings in history.readings()]
     assert 3 < len(starts) < 30 and starts[-1] == START + 29 * 3600

@@ -26,8 +26,9 @@ def router(service: Service) -> APIRouter:
         end: Annotated[str | None, Query(description=f"{TIME}. Now by default")] = None,
         zone: Annotated[str, Query(description="A time zone, like Europe/Paris")] = "UTC",
     ) -> tuple[float, float]:
-        last = service.now if end is None else parse_time(end, zone_named(zone))
-        first = last - 3600 if start is None else parse_time(start, zone_named(zone))
+        local = zone_named(zone)  # refused here, since a download that has begun can no longer be
+        last = service.now if end is None else parse_time(end, local)
+        first = last - 3600 if start is None else parse_time(start, local)
         if first >= last:
             raise InputError("the period ends before it starts")
         return first, last

@@ -10,6 +10,7 @@ from typing import Any
 
 from pirtrack.errors import InputError
 from pirtrack.live.history.blocks import FrameTable
+from pirtrack.live.history.summary import SPANS
 
 FILE_NAME = "history.sqlite"
 FORMAT_VERSION = 1
@@ -71,6 +72,9 @@ class Database(sqlite3.Connection):
         """Whole blocks, from before `start` if there are any."""
         query = "SELECT block FROM frames WHERE start >= ? AND start < ? ORDER BY start"
         return FrameTable.unpack([block for (block,) in self.execute(query, (self.block_at("frames", start), end))])
+
+    def oldest_minute(self) -> int | None:
+        return self.one("SELECT min(start) FROM summaries WHERE span = ?", SPANS[0])
 
     def summaries(self, span: int, start: float, end: float, cells: bool = True) -> list[tuple[bytes, bytes]]:
         columns = "places, cells" if cells else "places, x''"

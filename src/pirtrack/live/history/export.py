@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import datetime, tzinfo
 from typing import TextIO
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -26,7 +27,7 @@ def zone_named(name: str) -> tzinfo:
 def parse_time(text: str, zone: tzinfo | None) -> float:
     """Seconds since the epoch, or ISO 8601. Without an offset it is in `zone`, or else in the machine's."""
     try:
-        if text.replace(".", "", 1).isdecimal():
+        if text.replace(".", "", 1).isdecimal() and not re.fullmatch(r"20\d{6}", text):  # 20260517 is a date
             time = float(text)
         else:
             moment = datetime.fromisoformat(text)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,10 @@ from pirtrack.live.history.blocks import FrameTable, unpack_readings
 from pirtrack.live.history.database import Database
 from pirtrack.live.history.summary import CELL_MM, PLACE, SITE, SPANS, WATCHED, Summary
 from pirtrack.readings import Readings
+from pirtrack.walk import Walk
+
+if TYPE_CHECKING:
+    from pirtrack.identity.naming import Sighting
 
 BLOCKS_PER_READ = 50
 MAX_BUCKETS = 1000
@@ -36,7 +40,7 @@ class History:
         """From the oldest thing stored to the last moment that the server recorded."""
         with self._open() as database:
             starts = [database.one(f"SELECT min(start) FROM {table}") for table in ("readings", "frames")]
-            minute = database.one("SELECT min(start) FROM summaries WHERE span = ?", SPANS[0])
+            minute = database.oldest_minute()
             starts = [start for start in starts if start is not None]
             if not starts:
                 return None
@@ -138,10 +142,9 @@ class History:
             series = dict(zip(places.tolist(), means.tolist(), strict=True))
             return {"start": start, "step": step, "site": series[SITE], **_named(database, series)}
 
-    def walks(self) -> list[Any]:
+    def walks(self) -> list[Sighting]:
         """The stored sightings, oldest first."""
-        from pirtrack.identity.naming import Sighting
-        from pirtrack.walk import Walk
+        from pirtrack.identity.naming import Sighting  # slow to import, and `export` does without
 
         with self._open() as database:
             labels, sightings = database.labels(), []
@@ -171,6 +174,8 @@ def _progress(database: Database) -> tuple[float, float]:
 def _summary(database: Database, start: float, end: float, cells: bool) -> Summary:
     """Cover a period with the longest stored periods that fit in it, and its edges with frames."""
     summarised, recorded = _progress(database)
+    # A longer period that began earlier has expired as a whole, although some of its minutes are left.
+    start = max(start, database.oldest_minute() or start)
 
     def parts(start: float, end: float, spans: tuple[int, ...]) -> list[tuple[bytes, bytes]]:
         if start >= end:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pirtrack.identity.naming import Sighting
 
 DAY_S = 86400
+FOR_EVER_DAYS = 36500
+"""Stands for an infinite retention, which could not be shortened in proportion."""
 MAX_WALKS = 200
 SETTLING_S = 2.0
 """How long after its time a frame may still come."""
@@ -138,7 +140,7 @@ class HistoryWriter:
         if now < self._expired_at + SPANS[0] and not self._too_large():
             return
         self._expired_at = now
-        readings_s, frames_s = self._retention.readings_days * DAY_S, self._retention.frames_days * DAY_S
+        readings_s, frames_s = (min(days, FOR_EVER_DAYS) * DAY_S for days in self._retention[:2])
         self._delete_before(now - readings_s, now - frames_s, now - frames_s)
         share = 0.0
         for table, kept_s in (("readings", readings_s), ("frames", frames_s)):
