@@ -1,4 +1,5 @@
 import json
+import threading
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks._live import still_inbox
+from benchmarks._live import Board, eventually, still_inbox
 from pirtrack.errors import InputError
 from pirtrack.formats.merging import joined
 from pirtrack.formats.site_file import load_site
@@ -84,11 +85,56 @@ def test_each_make_is_understood(home):
     [
         ((None, False), (None, True)),
         ((f"{HALL}/availability", {"state": "offline"}), (f"{HALL}/availability", "online")),
+        (("zigbee2mqtt/bridge/state", {"state": "offline"}), ("zigbee2mqtt/bridge/state", {"state": "online"})),
     ],
 )
 def test_a_sensor_that_goes_away_while_on_does_not_stay_on(home, gone, back):
     motion = (HALL, {"occupancy": True})
     assert [on for *_, on in events_after(home, motion, gone, back)] == [True, None, False]
+
+
+def test_a_bridge_that_comes_back_does_not_revive_a_device_that_is_offline(home):
+    messages = [
+        (HALL, {"occupancy": True}),
+        (f"{HALL}/availability", "offline"),
+        ("zigbee2mqtt/bridge/state", "online"),
+    ]
+    assert [on for *_, on in events_after(home, *messages)] == [True, None]
+
+
+@pytest.mark.parametrize(
+    ("payload", "on"),
+    [
+        ("\ufeffOn\r\n", True),
+        ("0.0", False),
+        ({"Occupancy": "ON"}, True),
+        ({"motion": 1.0, "samples": 3}, True),
+        ({"contact": "open"}, True),
+        ({"contact": "closed"}, False),
+        ({"contact": "unavailable"}, None),
+    ],
+)
+def test_other_spellings_of_a_state(home, payload, on):
+    assert events_after(home, ("zigbee2mqtt/Front door", payload)) == [(1, "door", on)]
+
+
+def test_the_second_switch_of_a_device_is_not_mixed_with_its_first(home):
+    home.write_text(home.read_text().replace('id = "study"', 'id = "study:Switch2"'))
+    messages = [("stat/study/RESULT", {switch: {"Action": "ON"}}) for switch in ("Switch1", "Switch2")]
+    assert events_after(home, *messages) == [(2, "study:Switch2", True)]
+
+
+def test_a_topic_that_never_made_sense_or_cannot_be_subscribed_to_is_named(home):
+    inbox, sensors = listening(load_site(home))
+    sensors.receive(KITCHEN, b"detected", False)
+    (problem,) = inbox.troubles.problems()
+    assert KITCHEN in problem and "'detected' is not a state" in problem
+    sensors.receive(KITCHEN, b"ON", False)
+    sensors.receive(KITCHEN, b"stray", False)
+    assert not inbox.troubles.problems()
+    home.write_text(home.read_text().replace("Hall motion", r"Hall motion\n"))
+    assert not [topic for topic in sensors.use(load_site(home)) if "Hall" in topic]
+    assert "topic of hall" in inbox.troubles.problems()[0]
 
 
 def test_a_flood_is_cut_short_but_ends_in_the_right_state(home):
@@ -189,10 +235,33 @@ def test_boot_text_cut_lines_lost_lines_and_a_wrapping_counter_leave_the_times_r
     assert signals["s1"].times == pytest.approx(signals["s1"].values / 50, abs=0.016)
 
 
+@pytest.mark.parametrize(("rate", "step"), [(10, 1), (100, 1), (50, 20)])
+def test_a_counter_that_runs_at_another_rate_does_not_bend_time(rate, step):
+    inbox = still_inbox(load_site("ceiling"))
+    lines = SerialLines(inbox, "", 50)
+    for tick in range(0, 10 * rate, 2):
+        lines.take("".join(f"n:{n * step},S1:{n}\r" for n in (tick, tick + 1)).encode(), (tick + 1) / rate)
+    times, values = inbox.take(20).signals["s1"]
+    assert times[times > 4.005] == pytest.approx(np.arange(4 * rate + 1, 10 * rate) / rate, abs=0.001)
+    assert values[-1] == 10 * rate - 1
+
+
+def test_an_on_off_sensor_does_not_stay_on_when_its_board_is_unplugged(home, tmp_path):
+    inbox, stopping = still_inbox(load_site(home)), threading.Event()
+    (port,) = serial_port.serial_ports(inbox, [str(tmp_path / "port")], 115200, 50)
+    threading.Thread(target=port, args=(stopping,), daemon=True).start()
+    try:
+        with Board(tmp_path / "port") as board:
+            assert eventually(lambda: board.write(b"hall:1\n") or inbox.take(1).events)[0].on
+        assert eventually(lambda: inbox.take(1).events)[0].on is None
+    finally:
+        stopping.set()
+
+
 def test_lines_without_a_counter_or_labels_are_heard_and_can_be_bound():
     site = load_site("ceiling")
     inbox = still_inbox(site)
-    lines = SerialLines(inbox, "desk:", 50)
+    lines = SerialLines(inbox, "desk", 50)
     for tick in range(1, 20):
         inbox.clock.skip(0.1)
         lines.take(f"2.5 {2.5 + tick % 2}\n".encode() * 2, tick / 10)

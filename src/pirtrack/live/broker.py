@@ -24,7 +24,7 @@ from pirtrack.live.sources.payloads import USUAL_TOPICS
 from pirtrack.live.troubles import log
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
-LONGEST_RETRY_S = 5.0
+FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
 TOPICS_PER_REQUEST = 100
 
 
@@ -42,13 +42,8 @@ class Broker:
         try:
             parts = urlsplit(url)
             port = parts.port or PORTS[parts.scheme]
-            if (
-                not parts.hostname
-                or parts.scheme not in PORTS
-                or parts.path.strip("/")
-                or parts.query
-                or parts.fragment
-            ):
+            has_more = parts.path.strip("/") or parts.query or parts.fragment
+            if not parts.hostname or parts.scheme not in PORTS or has_more:
                 raise ValueError
         except (KeyError, ValueError):
             raise InputError("--mqtt: write it like mqtt://USER@HOST:1883, or mqtts://HOST for TLS") from None
@@ -71,7 +66,7 @@ class BrokerLink:
         self._sensors = MqttSensors(service.inbox)
         self._home = HomeAssistant(service, self._id, discovery_prefix) if discovery_prefix else None
         self._subject = f"The broker {broker.host}:{broker.port}"
-        self._retry_s = 0.25
+        self._retry_s = FIRST_RETRY_S
 
     def __call__(self, stopping: threading.Event) -> None:
         asyncio.run(self._keep_connected(stopping))
@@ -128,14 +123,15 @@ class BrokerLink:
             if situation != followed:
                 wanted = self._sensors.use(service.site) | (self._home.topics if self._home else set())
                 wanted |= set(USUAL_TOPICS if situation[1] else ())
+                if followed is None:
+                    self._sensors.connected(True)  # before the retained states come, which know better
                 new = sorted(wanted - subscribed)
                 for first in range(0, len(new), TOPICS_PER_REQUEST):
                     await client.subscribe([(topic, 0) for topic in new[first : first + TOPICS_PER_REQUEST]])
                 if old := sorted(subscribed - wanted):
                     await client.unsubscribe(old)
                 if followed is None:
-                    self._retry_s = 0.25
-                    self._sensors.connected(True)
+                    self._retry_s = FIRST_RETRY_S
                     service.troubles.clear(self._subject)
                 subscribed, followed = wanted, situation
             await asyncio.sleep(0.25)

@@ -35,6 +35,7 @@ class Address(NamedTuple):
 
 class Heard(NamedTuple):
     id: str
+    label: str
     kind: str
     source: str
     topic: str | None
@@ -88,9 +89,10 @@ class Channel:
     def heard(self, now: float) -> Heard | None:
         if (last := bisect_right(self.times, now) - 1) < 0:
             return None
-        source, _, topic = self.address
+        source, label, topic = self.address
         sensor, value = self.sensor.id if self.sensor else None, float(np.nan_to_num(self.values[last]))
-        return Heard(self.address.id, self.kind, source, topic, sensor, self.times[last], self.activity(now), value)
+        moment, activity = self.times[last], self.activity(now)
+        return Heard(self.address.id, label, self.kind, source, topic, sensor, moment, activity, value)
 
     def _slice(self, start: int, end: int) -> Signal:
         return Signal(np.frombuffer(self.times[start:end]), np.frombuffer(self.values[start:end]))

@@ -40,20 +40,18 @@ class HomeAssistant:
         self._news = asyncio.Event()
 
     def receive(self, topic: str, payload: bytes, retained: bool) -> bool:
-        """Whether the message was meant for this."""
-        if topic == self._birth_topic:
-            if payload == b"online" and not retained:
-                self._announced = None
-        elif self._entities and topic in self._entities.commands:
-            # A retained command would be obeyed again at every start.
-            count = payload.strip().removesuffix(b".0")
-            if count.isdigit() and len(count) < 4 and not retained:
-                self._corrections[self._entities.commands[topic]] = int(count)
-            else:
-                self._service.troubles.drop("malformed messages")
-        else:
+        """Whether the message was for this alone. Home Assistant's status also concerns the sensors that it streams."""
+        if topic == self._birth_topic and payload == b"online" and not retained:
+            self._announced = None
+            self._news.set()
+        if not (self._entities and topic in self._entities.commands):
             return False
-        self._news.set()
+        count = payload.strip().removesuffix(b".0")
+        if count.isdigit() and len(count) < 4 and not retained:  # a retained one would be obeyed at every start
+            self._corrections[self._entities.commands[topic]] = int(count)
+            self._news.set()
+        else:
+            self._service.troubles.drop("malformed messages")
         return True
 
     async def publish(self, client: aiomqtt.Client) -> None:
@@ -120,7 +118,7 @@ class HomeAssistant:
             return
         # The last announcement is kept, so that what has gone since, even while the server was off, can be removed.
         memo = service.data / "home_assistant.json"
-        known = json.loads(memo.read_bytes()) if memo.exists() else {}
+        known = json.loads(memo.read_bytes())["platforms"] if memo.exists() else {}
         platforms = {key: component["platform"] for key, component in entities.components.items()}
         if removed := {key: platform for key, platform in known.items() if key not in platforms}:
             await client.publish(self._config_topic, json.dumps(entities.config(removed)), qos=1, retain=True)
@@ -128,5 +126,5 @@ class HomeAssistant:
         await client.publish(self.status_topic, "online", qos=1, retain=True)
         if platforms != known:
             with suppress(OSError), replacing(memo) as draft:
-                draft.write_text(json.dumps(platforms))
+                draft.write_text(json.dumps({"version": 1, "platforms": platforms}))
         self._sent, self._repeats = {}, [time.monotonic() + delay for delay in REPEAT_AFTER_S]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import threading
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
@@ -12,6 +13,7 @@ from time import monotonic
 
 import numpy as np
 
+from pirtrack.formats.sensor_ids import folded
 from pirtrack.live.channel import KEPT_S, Address, Channel, Heard
 from pirtrack.live.clocks import ServerClock
 from pirtrack.live.troubles import Troubles
@@ -41,6 +43,7 @@ class Inbox:
         """Everything before this time has been taken."""
         self._lock = threading.Lock()
         self._sensors: dict[str, Sensor] = {}
+        self._in_any_case: dict[str, Sensor] = {}
         self._on_topic: dict[str, list[Sensor]] = {}
         self._channels: dict[Address, Channel] = {}
         self._bound: dict[str, Channel] = {}
@@ -54,6 +57,7 @@ class Inbox:
                 on_topic[each.topic].append(each)
         with self._lock:
             self._sensors, self._on_topic = {sensor.id: sensor for sensor in site.sensors}, dict(on_topic)
+            self._in_any_case = {folded(sensor.id): sensor for sensor in site.sensors}
             earlier, self._channels, self._bound, self._analog = self._channels, {}, {}, {}
             for address, channel in earlier.items():
                 sensor = self._sensor_at(address)
@@ -106,6 +110,13 @@ class Inbox:
                     continue
                 if not reachable or math.isnan(channel.values[-1]):
                     self._switch(channel, channel.reported if reachable else None, stale=True)
+
+    def put_unplugged(self, source: str) -> None:
+        """The on/off sensors of a board are unavailable until it speaks again."""
+        with self._lock:
+            for channel in self._bound.values():
+                if channel.address.source == source and channel.kind != "analog":
+                    self._switch(channel, None, stale=True)
 
     def put_recorded(self, source: str, readings: Readings, shift: float) -> None:
         """Readings that are passed on as they are. They may lie in the future."""
@@ -168,11 +179,13 @@ class Inbox:
 
     def _sensor_at(self, address: Address) -> Sensor | None:
         if address.topic is None:
-            return self._sensors.get(address.label)
-        sensors = self._on_topic.get(address.topic, [])
-        if len(sensors) == 1 and sensors[0].kind != "analog" and address.label in ("", "Switch1"):
-            return sensors[0]
-        return next((sensor for sensor in sensors if sensor.id in (address.label, address.id)), None)
+            return self._sensors.get(address.label) or self._in_any_case.get(folded(address.label))
+        sensors, names = self._on_topic.get(address.topic, []), (folded(address.label), folded(address.id))
+        if named := [sensor for sensor in sensors if folded(sensor.id) in names]:
+            return named[0]
+        # A device's only switch, or its first, may have any id that is not that of another switch.
+        free = [sensor for sensor in sensors if sensor.kind != "analog" and not re.search(r"Switch\d+$", sensor.id)]
+        return free[0] if free and address.label in ("", "Switch1") else None
 
     def _channel(self, address: Address, kind: str) -> Channel | None:
         if channel := self._channels.get(address):

@@ -26,6 +26,9 @@ class Troubles:
         if self._problems.pop(subject, None):
             log.info("%s: working again", subject)
 
+    def set(self, subject: str, holds: bool, sentence: str) -> None:
+        self.report(subject, sentence) if holds else self.clear(subject)
+
     def drop(self, what: str, count: int = 1) -> None:
         with self._lock:
             self._dropped[what] += count

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 
+from pirtrack.formats.sensor_ids import listing
 from pirtrack.live.channel import Address
 from pirtrack.live.clocks import NodeClock
 from pirtrack.live.inbox import MAX_UNBOUND, Inbox
-from pirtrack.live.sources.payloads import Batch, availability_topic, is_online, parse
+from pirtrack.live.sources.payloads import Batch, availability_topics, is_online, parse
 from pirtrack.site import Site
 
 
@@ -16,45 +19,68 @@ class MqttSensors:
         self._inbox = inbox
         self._bound: set[str] = set()
         self._vouched_for: dict[str, list[str]] = {}
+        """For each availability topic, the state topics that it speaks of."""
         self._offline: set[str] = set()
+        """The availability topics that last said so."""
+        self._understood: set[str] = set()
+        self._puzzling: str | None = None
         self._clocks: dict[str, NodeClock] = defaultdict(NodeClock)
         self._last_batch: dict[str, float] = {}
 
     def use(self, site: Site | None) -> set[str]:
         """The topics to subscribe to."""
         sensors = [(sensor.topic, sensor) for sensor in (site.sensors if site else ()) if sensor.topic]
-        wild = [sensor.id for topic, sensor in sensors if {*topic} & {*"+#\0"}]
-        if wild:
-            self._inbox.troubles.report("topics", f"The topic of sensor {wild[0]!r} has a wildcard. Give it in full.")
-        else:
-            self._inbox.troubles.clear("topics")
-        self._bound = {topic for topic, sensor in sensors if sensor.id not in wild}
+        # A broker hangs up on whoever subscribes with a control character.
+        unfit = [sensor.id for topic, sensor in sensors if re.search(r"[+#\x00-\x1f\x7f-\x9f]", topic)]
+        sentence = f"The topic of {listing(unfit)} has a wildcard or a control character. Give it in full."
+        self._inbox.troubles.set("topics", bool(unfit), sentence)
+        self._bound = {topic for topic, sensor in sensors if sensor.id not in unfit}
         self._vouched_for = defaultdict(list)
         for topic in {topic for topic, sensor in sensors if sensor.kind != "analog"} & self._bound:
-            self._vouched_for[availability_topic(topic)].append(topic)
+            for notice in availability_topics(topic):
+                self._vouched_for[notice].append(topic)
+        if self._puzzling not in self._bound:
+            self._inbox.troubles.clear("payloads")
         return self._bound | self._vouched_for.keys()
 
     def connected(self, connected: bool) -> None:
-        self._inbox.put_reachable(self._bound - self._offline, connected)
+        self._put_reachable(self._bound, connected)
 
     def receive(self, topic: str, payload: bytes, retained: bool) -> None:
         if topics := self._vouched_for.get(topic):
             online = is_online(payload)
-            self._offline = self._offline.difference(topics) if online else self._offline.union(topics)
-            self._inbox.put_reachable(topics, online)
+            self._offline.discard(topic) if online else self._offline.add(topic)
+            self._put_reachable(topics, online)
             return
         try:
             content = parse(payload)
-        except ValueError:
+        except ValueError as error:
             if topic in self._bound:
-                self._inbox.troubles.drop("malformed messages")
+                self._malformed(topic, str(error))
             return
+        if content and topic in self._bound:
+            self._understood.add(topic)
+            if topic == self._puzzling:
+                self._inbox.troubles.clear("payloads")
         if isinstance(content, Batch):
             if not retained:
                 self._receive_batch(topic, content)
-        elif not (retained and topic in self._offline):
+        elif not (retained and self._is_offline(topic)):
             for label, kind, on in content:
                 self._inbox.put_state(Address("mqtt", label, topic), kind, on, stale=retained)
+
+    def _is_offline(self, topic: str) -> bool:
+        return not self._offline.isdisjoint(availability_topics(topic))
+
+    def _put_reachable(self, topics: Iterable[str], reachable: bool) -> None:
+        self._inbox.put_reachable([topic for topic in topics if not (reachable and self._is_offline(topic))], reachable)
+
+    def _malformed(self, topic: str, cause: str) -> None:
+        """A stray message is only counted. A topic that has never made sense is set up wrongly, and is named."""
+        self._inbox.troubles.drop("malformed messages")
+        if topic not in self._understood and (self._puzzling not in self._bound or self._puzzling in self._understood):
+            self._puzzling = topic
+            self._inbox.troubles.report("payloads", f"The messages on {topic!r} are not understood: {cause}.")
 
     def _receive_batch(self, topic: str, batch: Batch) -> None:
         if self._last_batch.get(topic) == batch.t:  # sent twice, or heard through two subscriptions

@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
 
 MAX_PAYLOAD_BYTES = 256_000
 USUAL_TOPICS = ("zigbee2mqtt/#", "+/binary_sensor/+/state", "stat/+/+", "tele/+/SENSOR", "pirtrack/nodes/#")
 """Where to look for sensors that the site does not list yet."""
 
-_WORDS = {"unavailable": None, "unknown": None}
-_WORDS_ON, _WORDS_OFF = ("on", "true", "1", "open"), ("off", "false", "0", "closed")
-_STATES = _WORDS | dict.fromkeys(_WORDS_ON, True) | dict.fromkeys(_WORDS_OFF, False)
-_TASMOTA_SWITCH = re.compile(r"Switch\d{1,2}")
+_STATES = {
+    **dict.fromkeys(("on", "true", "1", "1.0", "open"), True),
+    **dict.fromkeys(("off", "false", "0", "0.0", "closed"), False),
+    **dict.fromkeys(("unavailable", "unknown")),
+}
+_TASMOTA_SWITCH = re.compile(r"switch\d{1,2}")
 _object = TypeAdapter(dict[str, Any])
 
 
@@ -37,21 +39,28 @@ class State(NamedTuple):
 
 
 def parse(payload: bytes) -> Batch | list[State]:
-    """A message about something else, such as a battery, has no states. A malformed one raises ValueError."""
+    """A message about something else, such as a battery, has no states. ValueError says why one is malformed."""
     if len(payload) > MAX_PAYLOAD_BYTES:
-        raise ValueError("too large")
-    if not payload.lstrip().startswith(b"{"):
-        return [State("", "binary", _state(payload.decode()))] if payload else []
-    if b'"samples"' in payload:
-        return Batch.model_validate_json(payload)
-    fields = _object.validate_json(payload)
+        raise ValueError(f"one is larger than {MAX_PAYLOAD_BYTES // 1000} kB")
+    text = payload.decode("utf-8-sig", "replace").strip()
+    if not text.startswith("{"):
+        return [State("", "binary", _state(text))] if text else []
+    try:
+        fields = {key.lower(): value for key, value in _object.validate_json(text).items()}
+        if isinstance(fields.get("samples"), dict):
+            return Batch.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(": ".join([*(str(step)[:40] for step in first["loc"]), first["msg"]])) from None
     for key in ("occupancy", "motion", "presence"):
         if fields.get(key) is not None:
             return [State("", "binary", _state(fields[key]))]
     if fields.get("contact") is not None:
-        return [State("", "contact", _state(fields["contact"]) is False)]  # Zigbee2MQTT: no contact is an open door
+        touching = _state(fields["contact"])  # Zigbee2MQTT: no contact is an open door
+        in_words = str(fields["contact"]).lower() in ("open", "closed")
+        return [State("", "contact", touching if touching is None or in_words else not touching)]
     return [
-        State(key, "binary", _state(value.get("Action") if isinstance(value, dict) else value))
+        State(key.title(), "binary", _state(value.get("Action") if isinstance(value, dict) else value))
         for key, value in fields.items()
         if _TASMOTA_SWITCH.fullmatch(key)
     ]
@@ -59,18 +68,18 @@ def parse(payload: bytes) -> Batch | list[State]:
 
 def _state(value: object) -> bool | None:
     if (word := str(value).strip().strip('"').lower()) not in _STATES:
-        raise ValueError("not a state")
+        raise ValueError(f"{str(value)[:40]!r} is not a state such as on or off")
     return _STATES[word]
 
 
-def availability_topic(topic: str) -> str:
-    """Where the device behind a state topic says that it is online or offline."""
+def availability_topics(topic: str) -> list[str]:
+    """Where the device behind a state topic, and its bridge, say that they are online or offline."""
     levels = topic.split("/")
     if len(levels) == 3 and levels[0] in ("stat", "tele"):
-        return f"tele/{levels[1]}/LWT"
+        return [f"tele/{levels[1]}/LWT"]
     if len(levels) > 3 and levels[-3] == "binary_sensor":
-        return "/".join([*levels[:-3], "status"])
-    return f"{topic}/availability"
+        return ["/".join([*levels[:-3], "status"])]
+    return [f"{topic}/availability", *[f"{levels[0]}/bridge/state"] * levels[0].startswith("zigbee2mqtt")]
 
 
 def is_online(payload: bytes) -> bool:

@@ -26,14 +26,14 @@ def serial_ports(inbox: Inbox, given: Sequence[str], baud: int, rate: float) -> 
     named = [(match[1] or "", match[2]) for match in matches if match]
     if len({name for name, _ in named}) < len(named):
         raise InputError("several boards need different names, as in --serial hall=/dev/ttyACM0, for ids like hall:s1")
-    return [SerialPort(inbox, path, f"{name}:" if name else "", baud, rate) for name, path in named]
+    return [SerialPort(inbox, path, name, baud, rate) for name, path in named]
 
 
 class SerialPort:
     """`pattern` is a path, or a wildcard such as /dev/ttyUSB*."""
 
-    def __init__(self, inbox: Inbox, pattern: str, prefix: str, baud: int, rate: float) -> None:
-        self._inbox, self._pattern, self._prefix, self._baud, self._rate = inbox, pattern, prefix, baud, rate
+    def __init__(self, inbox: Inbox, pattern: str, board: str, baud: int, rate: float) -> None:
+        self._inbox, self._pattern, self._board, self._baud, self._rate = inbox, pattern, board, baud, rate
         self._subject = f"Serial port {pattern}"
         self._identity: tuple[object, ...] | None = None
         self._strangers: set[str] = set()
@@ -56,18 +56,19 @@ class SerialPort:
             stopping.wait(RETRY_S)
 
     def _read(self, port: serialx.BaseSerial, stopping: threading.Event) -> None:
-        lines, troubles, heard = (
-            SerialLines(self._inbox, self._prefix, self._rate),
-            self._inbox.troubles,
-            time.monotonic(),
-        )
-        while not stopping.is_set():
-            if (received := port.read(4096)) and lines.take(received, self._inbox.clock.now()):
-                heard = time.monotonic()
-                troubles.clear(self._subject)
-            elif time.monotonic() > heard + SILENCE_S:
-                advice = f"Check that the sketch is running, and that it uses {self._baud} baud."
-                troubles.report(self._subject, f"{self._subject} is open, but sends no readings. {advice}")
+        lines, heard = SerialLines(self._inbox, self._board, self._rate), time.monotonic()
+        troubles = self._inbox.troubles
+        try:
+            while not stopping.is_set():
+                if (received := port.read(4096)) and lines.take(received, self._inbox.clock.now()):
+                    heard = time.monotonic()
+                    troubles.clear(self._subject)
+                elif time.monotonic() > heard + SILENCE_S:
+                    advice = f"Check that the sketch is running, and that it uses {self._baud} baud."
+                    troubles.report(self._subject, f"{self._subject} is open, but sends no readings. {advice}")
+        except Exception:
+            lines.unplugged()
+            raise
 
     def _candidates(self) -> list[str]:
         """The board itself under whatever name it has now or, until it is known, what the pattern names."""
