@@ -1,9 +1,11 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t pirtrack .
 FROM python:3.13-slim
 
+# Fitting a calibration needs torch: --build-arg EXTRAS=[train]
+ARG EXTRAS=""
 COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src
-RUN pip install --no-cache-dir /source \
+RUN pip install --no-cache-dir "/source$EXTRAS" \
     && rm -r /source \
     && useradd --create-home --groups dialout pirtrack \
     && install -d -o pirtrack -m 700 /data

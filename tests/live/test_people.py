@@ -6,8 +6,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from benchmarks._live import Client, eventually
+from pirtrack.errors import InputError
 from pirtrack.formats.clock import Clock
-from pirtrack.formats.gallery import editing
+from pirtrack.formats.gallery import Gallery, editing
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.identity.naming import Namer, Sighting
 from pirtrack.live.app import create_app
@@ -51,6 +52,32 @@ def test_recent_walks_outlive_a_restart_and_can_be_named_and_forgotten(passes, t
         assert not service.loop.namer.recogniser.names
 
 
+def test_a_gallery_that_is_changed_beside_the_server_is_taken_up_and_never_overwritten(passes, tmp_path):
+    (site := tmp_path / "site.toml").write_text(CORRIDOR)
+    walks, path = list(find_walks([passes])), tmp_path / "people.gallery"
+    with Service(site, tmp_path / "data", gallery=path) as service:
+        with editing(path) as gallery:
+            gallery.add("Ann", walks[:6])
+        eventually(lambda: service.loop.namer.recogniser.names == ["Ann"])
+        with service.people.changing:  # so that the server has not seen Bo when it makes a change of its own
+            with editing(path) as gallery:
+                gallery.add("Bo", walks[6:7])
+            with service.people.editing() as gallery:
+                gallery.add("Cy", walks[7:])
+        assert list(Gallery.load(path).people) == service.people.names == ["Ann", "Bo", "Cy"]
+
+        whole = path.read_bytes()
+        path.write_bytes(whole[:100])
+        assert "earlier one stays in use" in eventually(service.troubles.problems)[0]
+        with pytest.raises(InputError, match="damaged"):
+            service.people.forget("Ann")
+        assert path.read_bytes() == whole[:100] and service.loop.namer.recogniser.names == ["Ann"]
+        path.write_bytes(whole)
+        eventually(lambda: not service.troubles.problems())
+        site.write_text(CORRIDOR.replace('"s1"', '"s2"'))
+        assert "enrolled at s1" in eventually(service.troubles.problems)[0]
+
+
 def test_a_name_reaches_home_assistant_and_leaves_every_file_when_forgotten(
     passes, home, mosquitto, running, tmp_path, monkeypatch
 ):
@@ -86,8 +113,11 @@ def test_a_name_reaches_home_assistant_and_leaves_every_file_when_forgotten(
             return {person.name for frame in service.history.frames() for person in frame.people}
 
         eventually(lambda: stored_names() == {"Annabel"})
-        service.people.rename("Annabel", "Annabella")
-        assert stored_names() == {"Annabella"}
+        with editing(tmp_path / "gallery") as gallery:  # as `pirtrack gallery rename` does
+            gallery.rename("Annabel", "Annabella")
+        eventually(lambda: stored_names() == {"Annabella"})
+        assert [person.name for person in service.frame.people] == ["Annabella"]
+        eventually(lambda: "Annabella room" in [each.get("name") for each in announced()[-1].values()])
         service.people.forget("Annabella")
         assert stored_names() == {person.name for person in service.frame.people} == {None}
         eventually(lambda: "stranger" not in announced()[-1])

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import math
+import re
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -68,6 +70,9 @@ def test_a_replay_keeps_its_dates_and_gives_the_frames_of_track(home, morning, t
     assert client.get("/api/history/dwell", params=period).json()["rooms"]["kitchen"]["occupied_seconds"] > 280
     for question in ("frames", "heat", "occupancy"):
         assert client.get(f"/api/history/{question}", params=period).status_code == 200
+    day = client.get("/api/history/tracks.csv", params={"start": "20260301", "end": "20260302"}).text
+    assert "2026-03-01T08:00:00.000" in day
+    assert client.get("/api/history/tracks.csv", params={"zone": "Mars"}).status_code == 400
     for wrong in ({"start": "yesterday"}, {"zone": "../Mars"}, {"start": end + 1}, {"end": end * 1000}):
         assert client.get("/api/history/heat", params=period | wrong).status_code == 400
 
@@ -80,6 +85,40 @@ def test_a_fast_replay_may_not_overrun_a_real_history(home, morning, tmp_path):
         eventually(lambda: rooms(service))
     with pytest.raises(InputError, match="real sensors"):
         Service(home, tmp_path / "data", Replay([morning]), speed=100)
+
+
+def test_a_trial_neither_takes_up_nor_replaces_the_state_of_a_real_run(home, morning, tmp_path):
+    with Service(home, tmp_path / "data") as service:
+        service.correct("kitchen", 3)
+        eventually(lambda: rooms(service))
+    with Service(home, tmp_path / "data", Replay([morning])) as service:
+        assert eventually(lambda: rooms(service)) == ["hall"]
+    with Service(home, tmp_path / "data") as service:
+        assert rooms(service) == ["kitchen"] * 3
+
+
+def test_a_site_file_that_is_edited_by_hand_is_taken_up_unless_it_has_a_mistake(service, home):
+    service.correct("kitchen", 1)
+    eventually(lambda: rooms(service))
+    home.write_text((text := home.read_text()).replace('room = "kitchen"', 'room = "kichen"'))
+    assert "did you mean 'kitchen'" in eventually(service.troubles.problems)[0]
+    home.write_text(text.replace('"Home"', '"Cottage"'))
+    eventually(lambda: service.site.name == "Cottage" and not service.troubles.problems())
+    assert rooms(service) == ["kitchen"]
+    home.write_text(text.replace('"kitchen"', '"galley"'))
+    eventually(lambda: "kitchen" not in rooms(service))
+
+
+def test_a_clock_that_is_behind_the_history_is_reported_until_it_is_set(service, monkeypatch):
+    wall = time.time
+    with monkeypatch.context() as patch:
+        patch.setattr("time.time", lambda: wall() - 3600)
+        assert "1.00 h" in eventually(service.troubles.problems)[0]
+    eventually(lambda: not service.troubles.problems())
+
+
+def test_a_folder_is_no_site_file(pirtrack):
+    assert "is a folder" in pirtrack("serve", ".", fails=True).stderr
 
 
 def test_a_site_can_come_later_and_change_while_people_stay(home, tmp_path):
@@ -115,6 +154,13 @@ def test_tracking_goes_on_after_a_fault_in_the_tracker(service):
     eventually(lambda: sorted(rooms(service)) == ["hall", "kitchen"])
 
 
+def test_a_fault_that_lasts_is_shown_and_the_readings_are_still_stored(service, monkeypatch):
+    monkeypatch.setattr(Tracker, "update", None)
+    service.inbox.put_state(Address("serial", "hall"), "binary", True, stale=False)
+    assert "tracker failed with TypeError" in eventually(service.troubles.problems)[0]
+    assert eventually(lambda: list(service.history.readings()))[0].events[0].on
+
+
 def test_other_sites_and_names_are_refused(service):
     client = browser(service)
     assert client.get("/api/state", headers={"Origin": "http://localhost"}).status_code == 200
@@ -123,6 +169,7 @@ def test_other_sites_and_names_are_refused(service):
         {"Host": "localhost.example"},
         {"Origin": "http://localhost:81"},
         {"Origin": "null"},
+        {"X-Forwarded-For": "192.0.2.1"},
         {"Sec-Fetch-Site": "cross-site"},
     ):
         assert client.get("/api/state", headers=headers).status_code in (400, 403)
@@ -147,6 +194,8 @@ def test_beyond_loopback_everything_needs_the_login(service):
     assert client.get("/api/health").json() == {"ok": True}
     for path in [*client.app.openapi()["paths"], "/", "/docs", "/openapi.json", "/api/page/site"]:
         assert client.get(path).status_code in (303, 401) or path == "/api/health"
+    used = re.findall(r'(?:href|src)="(.*?)"', client.get("/login").text)
+    assert "static/css/theme.css" in used and {client.get(f"/{path}").status_code for path in used} == {200}
     with pytest.raises(WebSocketDisconnect), client.websocket_connect("ws://localhost/api/live"):
         pass
     for wrong in ("", "é", secret[:-3]):
@@ -156,6 +205,15 @@ def test_beyond_loopback_everything_needs_the_login(service):
     assert client.get("/api/state", headers={"Host": "rebound.example"}).status_code == 400
     client.post("/logout")
     assert client.get("/api/state").status_code == 401
+
+
+@pytest.mark.parametrize("name", ["Home.example:8443", "https://home.example:8443/"])
+def test_a_proxy_may_be_named_as_the_browser_shows_it(service, name):
+    client = browser(service, names=[name])
+    client.headers["Authorization"] = f"Bearer {(service.data / 'secret').read_text().strip()}"
+    for host in ("home.example:8443", "127.0.0.1:8765"):
+        headers = {"Host": host, "Origin": "https://home.example:8443", "X-Forwarded-For": "192.0.2.1"}
+        assert client.get("/api/state", headers=headers).status_code == 200
 
 
 def test_a_client_that_does_not_read_loses_old_frames_and_holds_nothing_up(service):
@@ -199,10 +257,10 @@ def test_a_model_is_kept_over_a_restart_and_set_aside_for_another_site(tmp_path,
     with Service("ceiling", tmp_path / "data", model=model):
         model.unlink()
     with Service("ceiling", tmp_path / "data") as service:
-        assert service.model_path
+        assert service.calibrated
         service.set_site(load_site("wall"))
-        assert service.model_path is None and "calibration is not in use" in service.problems()[0]
+        assert not service.calibrated and "calibration is not in use" in service.problems()[0]
         service.set_site(load_site("ceiling"))
-        assert service.model_path and not service.troubles.problems()
+        assert service.calibrated and not service.troubles.problems()
         service.set_model(None)
-        assert service.model_path is None
+        assert not service.calibrated

@@ -11,7 +11,7 @@ from pirtrack.formats.recording_writer import write_recording
 PATIENCE_MS = 60_000
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # while Playwright runs, no other test of this process can start an event loop
 def browser():
     if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH")

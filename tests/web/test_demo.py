@@ -58,5 +58,5 @@ def test_the_picture_form_prints_a_simulated_score(pirtrack, tmp_path):
         assert len(picture.getcolors(1 << 24)) > 50
 
 
-def test_an_unknown_example_is_answered_with_those_that_exist(pirtrack):
-    assert "ceiling, flat, wall" in pirtrack("demo", "flatt", fails=True).stderr
+def test_an_unknown_example_is_answered_with_the_nearest(pirtrack):
+    assert "did you mean 'flat'" in pirtrack("demo", "flatt", fails=True).stderr

@@ -109,7 +109,7 @@ def test_drawing_by_keyboard_and_without_measurements(page, press, server, save)
     press("Nobody")
     expect(page.locator("[data-track]")).to_have_count(0)
 
-    page.get_by_role("link", name="Sensors").click()
+    page.get_by_role("link", name="lamp is unavailable").click()
     expect(page.locator(".sensor-card .advice")).to_contain_text("Nothing is arriving")
 
 

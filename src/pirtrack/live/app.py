@@ -12,7 +12,7 @@ from pirtrack.errors import InputError
 from pirtrack.live.api import pages, past, present, stream
 from pirtrack.live.guard import Access, Guard
 from pirtrack.live.service import Service
-from pirtrack.live.web import routes as page
+from pirtrack.live.web.routes import add_page
 
 DESCRIPTION = (
     "Times are seconds since the Unix epoch, and lengths are metres. Where the server needs a login, send its secret "
@@ -41,5 +41,5 @@ def create_app(service: Service, access: Access | None = None) -> FastAPI:
 
     for routes in (present.router(service, access), past.router(service), stream.router(service), pages.router(access)):
         app.include_router(routes)
-    app.include_router(page.router(service))
+    add_page(app, service)
     return app

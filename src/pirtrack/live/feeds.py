@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from pirtrack.errors import InputError
+from pirtrack.formats.clock import TimeOptions
 from pirtrack.frames import Frame
 from pirtrack.live.inbox import Inbox
 from pirtrack.site import Site
@@ -34,13 +35,13 @@ class Feed(Protocol):
 class Replay:
     """Recordings, shifted to begin now. With `keep_dates`, dates stay if they have an offset and the history allows."""
 
-    def __init__(self, paths: Sequence[Path], keep_dates: bool = True, **reading: Any) -> None:
-        self._paths, self._keep_dates, self._reading = paths, keep_dates, reading
+    def __init__(self, paths: Sequence[Path], keep_dates: bool = True, times: TimeOptions | None = None) -> None:
+        self._paths, self._keep_dates, self._times = paths, keep_dates, times or TimeOptions()
 
     def begin(self, site: Site | None, now: float, history_end: float) -> float:
         from pirtrack.formats.recording import read_recording
 
-        recording = read_recording(*self._paths, site=site if site and site.sensors else None, **self._reading)
+        recording = read_recording(*self._paths, site=site if site and site.sensors else None, **self._times._asdict())
         stretches = (readings for readings in recording if readings.end > -math.inf)
         first = next(stretches)
         self._stretches, self._reached = chain([first], stretches), -math.inf

@@ -22,10 +22,12 @@ from pirtrack.live.data_folder import kept_text
 MAX_PICTURE_BYTES = 20_000_000
 MAX_LOGIN_BYTES = 1000
 OPEN_PATHS = ("/login", "/api/health")
+STATIC = "/static/"
+"""The package's own files, which hold nothing of the site. The login form needs some."""
+FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
-    "frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
-    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -39,7 +41,7 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return None
 
 
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     address = _address(host)
     return address.is_loopback if address else host == "localhost"
 
@@ -53,40 +55,44 @@ class Access:
     """A server that can be reached from elsewhere, directly or through a proxy's name, needs a login."""
 
     def __init__(self, data: Path, host: str = "127.0.0.1", names: Collection[str] = ()) -> None:
-        self.needs_login = bool(names) or not is_loopback(host)
+        self.needs_login = bool(names) or not _is_loopback(host)
         self.secret_path = data / "secret"
         self._secret = kept_text(self.secret_path, _new_secret).encode()
         self.session = hmac.new(self._secret, b"session", "sha256").hexdigest()
         # Cookies ignore ports, so that two servers on one machine need two names.
         self.cookie = "pirtrack_" + hmac.new(self._secret, b"cookie", "sha256").hexdigest()[:8]
         machine = socket.gethostname()
-        self._proxies = {name.lower() for name in names}
-        self._names = self._proxies | {name.lower() for name in (host, machine, f"{machine}.local")}
+        self._proxies = {name.lower().rpartition("//")[2].rstrip("/") for name in names}
+        self._names = {_hostname(name) for name in (*self._proxies, host, machine, f"{machine}.local")}
 
     def is_secret(self, offered: str) -> bool:
         return hmac.compare_digest(offered.strip().encode(), self._secret)
 
     def refusal(self, request: HTTPConnection) -> Response | None:
         headers, path = request.headers, request.scope["path"]
-        host = headers.get("host", "")
-        if not self._knows(_hostname(f"//{host}")):
+        name = _hostname(headers.get("host", ""))
+        if not (name and self._knows(name)):
             return _error(400, "this server does not answer to that name; start it with --allow-host NAME")
-        origin = headers.get("origin")
-        if origin is not None and origin.partition("://")[2] != host and not self._is_proxy(origin):
+        # A proxy or a tunnel on this machine may put the loopback address in place of its own name.
+        if not self.needs_login and any(header in headers for header in FORWARDING):
+            return _error(403, "behind a proxy this server needs its login; start it with --allow-host NAME")
+        if self._is_from_another_site(request):
             return _error(403, "requests from other web sites are refused")
-        followed_link = headers.get("sec-fetch-mode") == "navigate" and not path.startswith("/api/")
-        if headers.get("sec-fetch-site") in ("cross-site", "same-site") and not followed_link:
-            return _error(403, "requests from other web sites are refused")
-        if self.needs_login and path not in OPEN_PATHS and not self._logged_in(request):
+        if self.needs_login and not (path in OPEN_PATHS or path.startswith(STATIC) or self._logged_in(request)):
             return _error(401, "log in first") if path.startswith("/api/") else RedirectResponse("/login", 303)
         return None
 
     def _knows(self, name: str) -> bool:
         """An unknown name may be another site's, pointed at this machine. An address cannot be."""
-        return is_loopback(name) or (self.needs_login and (name in self._names or _address(name) is not None))
+        return _is_loopback(name) or (self.needs_login and (name in self._names or _address(name) is not None))
 
-    def _is_proxy(self, origin: str) -> bool:
-        return origin.partition("://")[2] in self._proxies
+    def _is_from_another_site(self, request: HTTPConnection) -> bool:
+        """Following a link to the page is not."""
+        headers = request.headers
+        if "origin" in headers and headers["origin"].partition("://")[2] not in {headers.get("host"), *self._proxies}:
+            return True
+        followed_link = headers.get("sec-fetch-mode") == "navigate" and not request.scope["path"].startswith("/api/")
+        return headers.get("sec-fetch-site") in ("cross-site", "same-site") and not followed_link
 
     def _logged_in(self, request: HTTPConnection) -> bool:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -96,11 +102,17 @@ class Access:
         )
 
 
-def _hostname(url: str) -> str:
+def _hostname(host: str) -> str | None:
     try:
-        return urlsplit(url).hostname or ""
+        return urlsplit(f"//{host}").hostname
     except ValueError:
-        return ""
+        return None
+
+
+def _body_limit(path: str) -> int:
+    if path in OPEN_PATHS:
+        return MAX_LOGIN_BYTES
+    return MAX_PICTURE_BYTES if path.endswith("/picture") else MAX_SITE_BYTES
 
 
 def _error(status: int, detail: str) -> Response:
@@ -119,18 +131,12 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
+                headers.setdefault("Cache-Control", "no-cache" if scope["path"].startswith(STATIC) else "no-store")
             await send(message)
 
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        request, path = HTTPConnection(scope), scope["path"]
-        limit = (
-            MAX_LOGIN_BYTES
-            if path in OPEN_PATHS
-            else MAX_PICTURE_BYTES
-            if path.endswith("/picture")
-            else MAX_SITE_BYTES
-        )
+        request, limit = HTTPConnection(scope), _body_limit(scope["path"])
         refusal = self._access.refusal(request)
         if refusal is None and int(request.headers.get("content-length", 0)) > limit:
             refusal = _error(413, f"that is larger than the limit of {limit / 1e6:g} MB")

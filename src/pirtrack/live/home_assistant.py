@@ -104,7 +104,7 @@ class HomeAssistant:
                 await client.publish(topic, state)
         while self._strangers:
             sighting = self._strangers.popleft()
-            event = {"event_type": STRANGER, "room": sighting.room, "confidence": sighting.confidence}
+            event = {"event_type": STRANGER, "room": sighting.room, "confidence": round(sighting.confidence or 0, 3)}
             await client.publish(entities.stranger_topic, json.dumps(event), qos=1)
 
     async def _announce(self, client: aiomqtt.Client) -> None:

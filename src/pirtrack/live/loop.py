@@ -5,19 +5,22 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pirtrack.errors import InputError
 from pirtrack.frames import Frame, Person
 from pirtrack.identity.naming import Namer, Sighting
+from pirtrack.identity.recogniser import Recogniser
 from pirtrack.live.feeds import Feed
 from pirtrack.live.history.recorder import Recorder
-from pirtrack.live.history.writer import Batch
+from pirtrack.live.history.writer import Batch, HistoryWriter
 from pirtrack.live.inbox import Inbox
 from pirtrack.live.troubles import log
 from pirtrack.readings import Readings
 from pirtrack.tracking.tracker import Tracker
+from pirtrack.walk import STRANGER
 
 Listener = Callable[[Sequence[Frame], Sequence[Sighting]], None]
 """Called after each step that had news. It must return at once."""
@@ -31,6 +34,7 @@ SAVE_EVERY_S = 1.0
 SAVE_QUIET_EVERY_S = 5.0
 SAVE_STATE_EVERY_S = 20.0
 CLOCK_JUMP_S = 600.0
+FAULT_SHOWN_S = 60.0
 
 
 class TrackingLoop:
@@ -46,6 +50,9 @@ class TrackingLoop:
         self._inbox, self._recorder, self._feed, self._speed = inbox, recorder, feed, speed
         self._make: Callable[[], tuple[Tracker, Namer]] | None = None
         self._under_way = False
+        self._is_trial = feed is not None
+        """What a replay or a simulation leaves behind says nothing about the next run, and is not stored."""
+        self._failed = -math.inf
         self._state: dict[str, Any] | None = None
         self._batch, self._saved = Batch(inbox.until, inbox.until), time.monotonic()
         self._state_saved = -math.inf
@@ -82,7 +89,23 @@ class TrackingLoop:
             # A fresh tracker may be silent for long, and until then nothing is known.
             self.frame = Frame(max(self.frame.time + 0.001, self._inbox.until - 1), (), 0.0)
             self._batch.frames.append(self.frame)
-            self.tell([self.frame], [])
+            self._tell([self.frame], [])
+
+    def recognise_with(self, recogniser: Recogniser, renamed: Mapping[str, str]) -> None:
+        """Names that have changed or gone leave the present frame at once, since the next may be hours away."""
+        known = {name: name for name in [*recogniser.names, STRANGER]} if recogniser.names else {}
+        with self.lock:
+            if self.namer:
+                self.namer.use(recogniser, renamed)
+            people = tuple(
+                person._replace(name=known.get(renamed.get(person.name, person.name))) if person.name else person
+                for person in self.frame.people
+            )
+            if people != self.frame.people:
+                if self._batch.held is self.frame:
+                    self._batch.held = self.frame._replace(people=people)
+                self.frame = self.frame._replace(people=people)
+                self._tell([self.frame], [])
 
     def correct(self, room: str | None, count: int) -> None:
         with self.lock:
@@ -100,7 +123,7 @@ class TrackingLoop:
         if self._thread.is_alive():
             self._thread.join()
 
-    def tell(self, frames: Sequence[Frame], sightings: Sequence[Sighting]) -> None:
+    def _tell(self, frames: Sequence[Frame], sightings: Sequence[Sighting]) -> None:
         for listener in tuple(self.listeners):
             listener(frames, sightings)
 
@@ -115,9 +138,17 @@ class TrackingLoop:
                 batch, self._saved = self._batch, time.monotonic()
                 self._batch = Batch(batch.end, batch.end, self.frame)
                 if with_state or self._saved > self._state_saved + SAVE_STATE_EVERY_S:
-                    batch.notes["state"] = self._state = self._snapshot()
-                    self._state_saved = self._saved
+                    self._state, self._state_saved = self._snapshot(), self._saved
+                    if not self._is_trial:
+                        batch.notes["state"] = self._state
                 self._recorder.record(batch, wait)
+
+    @contextmanager
+    def history_writer(self) -> Iterator[HistoryWriter]:
+        """The writer, once it has written everything that has been tracked."""
+        self.save(wait=True)
+        with self._recorder.caught_up() as writer:
+            yield writer
 
     def _snapshot(self) -> dict[str, Any]:
         assert self.tracker and self.namer
@@ -142,10 +173,12 @@ class TrackingLoop:
                     log.info("The replay has ended.")
                 with self.lock:
                     busy = self._step(inbox.take(now), hurried)
-            except Exception:
+            except Exception as error:
                 log.exception("A step of the tracker failed.")
-                self._recover()
+                self._recover(error)
                 continue
+            if began > self._failed + FAULT_SHOWN_S:
+                inbox.troubles.clear("tracking")
             if hurried:
                 time.sleep(max(min(FEED_STEP_S, LONGEST_SKIP_S / self._speed) + began - time.monotonic(), 0.001))
                 continue
@@ -177,18 +210,21 @@ class TrackingLoop:
             self.frame = frames[-1] if frames else self.frame
             batch.frames += frames
             batch.sightings += sightings
-            self.tell(frames, sightings)
+            self._tell(frames, sightings)
         news = bool(batch.readings or batch.frames)
         waited = time.monotonic() - self._saved
         if waited >= (SAVE_EVERY_S if news else SAVE_QUIET_EVERY_S) or batch.end - batch.start >= 10 * LONGEST_SKIP_S:
             self.save(hurried, with_state=bool(batch.frames) or any(each.events for each in batch.readings))
         return bool(readings.events) and readings.events[-1].time == readings.until
 
-    def _recover(self) -> None:
+    def _recover(self, error: Exception) -> None:
         """Go back to the last saved state or, if that has failed too, start afresh."""
-        self._inbox.troubles.drop("steps of the tracker")
+        self._failed, troubles = time.monotonic(), self._inbox.troubles
+        troubles.drop("steps of the tracker")
+        troubles.report("tracking", f"The tracker failed with {type(error).__name__}, and may be wrong. See the log.")
         self._stopping.wait(1)
         with self.lock:
             state, self._state = self._state, None
             if self._make:
                 self._take_up(*self._make(), state)
+            self.save(wait=False, with_state=False)  # a fault that lasts must not cost the readings

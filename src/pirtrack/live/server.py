@@ -56,10 +56,8 @@ def serve(
         for thread in threads:
             thread.start()
         try:
-            shown = (
-                "127.0.0.1" if host == "0.0.0.0" else "[::1]" if host == "::" else f"[{host}]" if ":" in host else host
-            )
-            url = f"http://{shown}:{listener.getsockname()[1]}"
+            shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+            url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
             log.info("pirtrack is at %s", url)
             if access.needs_login:
                 log.info("Log in with the secret in %s", access.secret_path)
@@ -78,8 +76,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise InputError(
-            f"cannot listen on {host} port {port}: {error.strerror}; choose another --host or --port"
-        ) from None
+        cause = str(error.strerror).partition(" (while")[0]
+        raise InputError(f"cannot listen on {host} port {port}: {cause}; choose another --host or --port") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

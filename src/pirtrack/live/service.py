@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 import shutil
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
+from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.site_file import EXAMPLES, example_names, load_site
 from pirtrack.frames import Frame
 from pirtrack.live.channel import Heard
@@ -24,8 +26,9 @@ from pirtrack.live.history.writer import SETTLING_S, HistoryWriter, Retention
 from pirtrack.live.inbox import Inbox
 from pirtrack.live.loop import TrackingLoop
 from pirtrack.live.people import People
-from pirtrack.live.troubles import Troubles
-from pirtrack.readings import Event, Readings, Signal
+from pirtrack.live.troubles import Troubles, log
+from pirtrack.live.watched_file import WatchedFile
+from pirtrack.readings import Event, Readings
 from pirtrack.signal.health import Health
 from pirtrack.site import Site
 from pirtrack.tracking.estimator import Model
@@ -34,6 +37,8 @@ from pirtrack.tracking.tracker import Tracker
 LOOK_AHEAD_S = 0.5
 LISTEN_WIDELY_S = 60.0
 BEHIND_S = 5.0
+CLOCK_AHEAD_S = 60.0
+WATCH_EVERY_S = 1.0
 
 
 class Service:
@@ -50,9 +55,12 @@ class Service:
         retention: Retention = Retention(),  # noqa: B008
     ) -> None:
         self.data, self.site_path, self.feed = Path(data), Path(site_path), feed
+        self._site_file = WatchedFile(self.site_path)
         self.site: Site | None = load_site(site_path) if self.site_path.is_file() else None
-        self.model_path: Path | None = None
+        self.calibrated = False
+        self._kept_model = self.data / "model.safetensors"
         self._installs = 0
+        self._closing, self._watcher = threading.Event(), threading.Thread(target=self._watch, daemon=True)
         self.troubles, self.history = Troubles(), History(self.data)
         self.listen_widely_until = -math.inf
         with ExitStack() as resources:
@@ -61,6 +69,7 @@ class Service:
                 self.site_path = self.data / f"{site_path}.toml"
                 if not self.site_path.exists():
                     shutil.copyfile(EXAMPLES / self.site_path.name, self.site_path)
+                self._site_file = WatchedFile(self.site_path)
                 self.site = load_site(self.site_path)
             writer = HistoryWriter(self.data, retention)
             recorder = Recorder(writer, self.troubles)
@@ -70,9 +79,9 @@ class Service:
             resources.callback(self.loop.stop)
             if feed is None:
                 self.loop.note("real", True)
-            if state := writer.database.note("state"):
-                self.loop.resume(state)
-            self.people = People(gallery or self.data / "people.gallery", self.loop, recorder, self.history)
+                if state := writer.database.note("state"):
+                    self.loop.resume(state)
+            self.people = People(gallery or self.data / "people.gallery", self.loop, self.history)
             self._sensors_ever = dict.fromkeys(self.history.sensors())
             if model:
                 self.set_model(model)
@@ -82,9 +91,12 @@ class Service:
 
     def __enter__(self) -> Self:
         self.loop.start()
+        self._watcher.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._watcher.join()
         self._resources.close()
 
     @property
@@ -118,8 +130,10 @@ class Service:
         self.listen_widely_until = time.monotonic() + LISTEN_WIDELY_S
         return self.inbox.heard()
 
-    def traces(self, ids: Iterable[str], seconds: float) -> dict[str, Signal]:
-        return self.inbox.traces(ids, seconds)
+    def write_history(self) -> None:
+        """Return once everything that has been tracked can be read from the history."""
+        with self.loop.history_writer():
+            pass
 
     def set_site(self, site: Site) -> None:
         with self.people.changing:
@@ -132,12 +146,11 @@ class Service:
         with self.people.changing:
             if self.site is None:
                 raise InputError("a model needs its site, and there is none yet")
-            kept = self.data / "model.safetensors"
             if path is None:
-                kept.unlink(missing_ok=True)
+                self._kept_model.unlink(missing_ok=True)
             else:
                 _model_for(self.site, path)
-                with replacing(kept) as draft:
+                with replacing(self._kept_model) as draft:
                     shutil.copyfile(path, draft)
             self._install(self.site)
 
@@ -150,26 +163,60 @@ class Service:
                 f"{self.data}: holds the history of real sensors, which --speed would overrun; choose another --data"
             )
         start = self.feed.begin(self.site, max(wall, end), end) if self.feed else max(wall, end)
-        if self.feed is None and (ahead := start - wall) > 60:
-            sentence = f"The history ends {ahead / 3600:.2f} h after this machine's clock, so new times run ahead too."
-            self.troubles.report("clock", f"{sentence} Set the clock and restart, or choose another --data.")
         return ServerClock(start, follows_wall=self.feed is None or (speed == 1 and start >= wall))
 
     def _install(self, site: Site) -> None:
-        kept, model = self.data / "model.safetensors", None
+        model = None
         self.troubles.clear("model")
-        if kept.exists():
+        if self._kept_model.exists():
             try:
-                model = _model_for(site, kept)
+                model = _model_for(site, self._kept_model)
             except InputError as error:
                 self.troubles.report("model", f"The calibration is not in use: {error}.")
 
         _warm_up(site)
         self.loop.install(lambda: (Tracker(site, model=model), self.people.namer(site)))
-        self.site, self.model_path = site, kept if model else None
+        self.site, self.calibrated = site, model is not None
         self._installs += 1
         self._sensors_ever |= dict.fromkeys(sensor.id for sensor in site.sensors)
         self.loop.note("sensors", list(self._sensors_ever))
+
+    def _watch(self) -> None:
+        """Follow what changes outside the server: two files, and the machine's clock."""
+        while not self._closing.wait(WATCH_EVERY_S):
+            self._follow("site file", self._site_file, self._reload_site)
+            self._follow("gallery", self.people.file, self.people.reload)
+            enrolled = self.people.recogniser.sensors
+            self.troubles.set(
+                "names",
+                bool(enrolled and self.site and enrolled.isdisjoint(sensor.id for sensor in self.site.sensors)),
+                f"Nobody can be named: people are enrolled at {listing(sorted(enrolled))}, which the site lacks.",
+            )
+            ahead = self.now - time.time()
+            self.troubles.set(
+                "clock",
+                self.feed is None and ahead > CLOCK_AHEAD_S,
+                f"The history ends {ahead / 3600:.2f} h after this machine's clock, so new times run ahead too. "
+                "Set the clock, or choose another --data.",
+            )
+
+    def _follow(self, subject: str, file: WatchedFile, reload: Callable[[], None]) -> None:
+        if not file.has_news():
+            return
+        try:
+            reload()
+            self.troubles.clear(subject)
+        except Exception as error:
+            if not isinstance(error, InputError | OSError):
+                log.exception("The %s could not be taken up.", subject)
+            self.troubles.report(subject, f"The {subject} has changed, but the earlier one stays in use: {error}.")
+
+    def _reload_site(self) -> None:
+        with self.people.changing:
+            self._site_file.about_to_read()
+            if (site := load_site(self.site_path)) != self.site:
+                self.set_site(site)
+                log.info("%s has changed, and is in use.", self.site_path)
 
 
 def _warm_up(site: Site) -> None:

@@ -1,6 +1,7 @@
 """pirtrack export"""
 
 import math
+from datetime import UTC
 from pathlib import Path
 from typing import Annotated
 
@@ -26,19 +27,20 @@ def export(
 ) -> None:
     """Give any period of a server's history back, as tracks or as a recording."""
     from pirtrack.formats.clock import Clock
-    from pirtrack.live.history.export import export_readings, export_tracks, parse_time, zone_named
+    from pirtrack.formats.dates import time_zone
+    from pirtrack.live.history.export import export_readings, export_tracks, parse_time
     from pirtrack.live.history.reader import History
 
     spare_inputs([output], data.glob("history.sqlite*"))
-    history, zone = History(data), zone_named(timezone or "UTC")
-    first = parse_time(start, zone if timezone else None) if start else -math.inf
-    last = parse_time(end, zone if timezone else None) if end else math.inf
+    history, zone = History(data), time_zone(timezone)
+    first = parse_time(start, zone) if start else -math.inf
+    last = parse_time(end, zone) if end else math.inf
     if first >= last:
         raise InputError("--end is not after --start")
     if (span := history.span()) is None:
         raise InputError(f"{data}: nothing has been recorded yet")
     if last <= span[0] or first > span[1]:
-        stamp = Clock(True, zone).format
+        stamp = Clock(True, zone or UTC).format
         raise InputError(f"{data}: has nothing in that period; it runs from {stamp(span[0])} to {stamp(span[1])}")
     with text_output(output) as file:
-        (export_readings if readings else export_tracks)(history, file, first, last, zone)
+        (export_readings if readings else export_tracks)(history, file, first, last, zone or UTC)

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from pirtrack.cli.recording_options import DateOrder, TimeColumn, Timezone
 from pirtrack.errors import InputError
+from pirtrack.formats.clock import TimeOptions
 
 app = typer.Typer()
 SOURCES, NETWORK, HISTORY = "Sources", "Network", "History"
@@ -74,17 +75,20 @@ def serve(
     if {*discovery_prefix} & {*"+#"} or not discovery_prefix:
         raise InputError("--discovery-prefix must be a topic with no wildcard")
 
+    from pirtrack.formats.site_file import example_names
     from pirtrack.live import server
     from pirtrack.live.feeds import Replay, Simulation
     from pirtrack.live.history.writer import Retention
     from pirtrack.live.service import Service
 
+    if Path(site).is_dir() and site not in example_names():
+        raise InputError(f"{site}: is a folder; name a site file, such as home.toml, which need not exist yet")
     if mqtt:
         from pirtrack.live.broker import Broker, BrokerLink
 
         broker = Broker.at(mqtt, os.environ.get(PASSWORD_VARIABLE), mqtt_ca)
-    reading = {"rate": rate, "time_column": time_column, "timezone": timezone, "date_order": date_order}
-    feed = Replay(replay, not (serial or mqtt), **reading) if replay else Simulation() if simulate else None
+    times = TimeOptions(rate, time_column, timezone, date_order)
+    feed = Replay(replay, not (serial or mqtt), times) if replay else Simulation() if simulate else None
     # A trial gets a folder of its own, so that it never mixes with the real history.
     data = data or Path(site).with_suffix(".trial" if feed else ".data")
     service = Service(site, data, feed, speed, model, gallery, Retention(keep_readings, keep_frames, max_size))

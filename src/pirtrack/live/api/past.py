@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from datetime import UTC, tzinfo
 from typing import Annotated, Any, TextIO
 
 from fastapi import APIRouter, Depends, Query
@@ -11,8 +12,9 @@ from fastapi.concurrency import iterate_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from pirtrack.errors import InputError
+from pirtrack.formats.dates import time_zone
 from pirtrack.live.api.shapes import frame_json
-from pirtrack.live.history.export import export_readings, export_tracks, parse_time, zone_named
+from pirtrack.live.history.export import export_readings, export_tracks, parse_time
 from pirtrack.live.service import Service
 
 TIME = "Seconds since the Unix epoch, or ISO 8601 (in `zone` if it has no offset)"
@@ -21,14 +23,18 @@ TIME = "Seconds since the Unix epoch, or ISO 8601 (in `zone` if it has no offset
 def router(service: Service) -> APIRouter:
     routes, history = APIRouter(prefix="/api/history"), service.history
 
+    def local(zone: Annotated[str, Query(description="A time zone, like Europe/Paris")] = "UTC") -> tzinfo:
+        return time_zone(zone) or UTC
+
+    Zone = Annotated[tzinfo, Depends(local)]
+
     def period(
+        zone: Zone,
         start: Annotated[str | None, Query(description=f"{TIME}. An hour before the end by default")] = None,
         end: Annotated[str | None, Query(description=f"{TIME}. Now by default")] = None,
-        zone: Annotated[str, Query(description="A time zone, like Europe/Paris")] = "UTC",
     ) -> tuple[float, float]:
-        local = zone_named(zone)  # refused here, since a download that has begun can no longer be
-        last = service.now if end is None else parse_time(end, local)
-        first = last - 3600 if start is None else parse_time(start, local)
+        last = service.now if end is None else parse_time(end, zone)
+        first = last - 3600 if start is None else parse_time(start, zone)
         if first >= last:
             raise InputError("the period ends before it starts")
         return first, last
@@ -62,14 +68,14 @@ def router(service: Service) -> APIRouter:
         return history.dwell(*period)
 
     @routes.get("/tracks.csv")
-    def tracks(period: Period, zone: str = "UTC") -> StreamingResponse:
+    def tracks(period: Period, zone: Zone) -> StreamingResponse:
         """Every frame of a period, as `pirtrack track` writes them."""
-        return _download("tracks.csv", lambda file: export_tracks(history, file, *period, zone_named(zone)))
+        return _download("tracks.csv", lambda file: export_tracks(history, file, *period, zone))
 
     @routes.get("/readings.csv")
-    def readings(period: Period, zone: str = "UTC") -> StreamingResponse:
+    def readings(period: Period, zone: Zone) -> StreamingResponse:
         """The raw readings of a period, as a recording."""
-        return _download("readings.csv", lambda file: export_readings(history, file, *period, zone_named(zone)))
+        return _download("readings.csv", lambda file: export_readings(history, file, *period, zone))
 
     return routes
 

@@ -49,7 +49,7 @@ def router(service: Service, access: Access) -> APIRouter:
             "simulated": isinstance(service.feed, Simulation),
             "login": access.needs_login,
             "names": service.people.names,
-            "model": service.model_path is not None,
+            "model": service.calibrated,
         }
 
     @routes.get("/sensors")
@@ -75,7 +75,7 @@ def router(service: Service, access: Access) -> APIRouter:
         """The latest readings of some sensors or channels. An on/off state is 1 or 0, at its changes."""
         found = {
             name: {"times": times.tolist(), "values": np.nan_to_num(values).tolist()}
-            for name, (times, values) in service.traces(ids, seconds).items()
+            for name, (times, values) in service.inbox.traces(ids, seconds).items()
         }
         return JSONResponse({"time": service.now, "traces": found})
 
@@ -87,7 +87,7 @@ def router(service: Service, access: Access) -> APIRouter:
     @routes.get("/walks")
     def walks(limit: Annotated[int, Query(ge=1, le=MAX_WALKS)] = 50) -> list[dict[str, Any]]:
         """Recent walks past analog sensors, newest first. `name` is the verdict, `label` what it is enrolled as."""
-        labels = {walk.key: name for name, walks in service.people.gallery.people.items() for walk in walks}
+        labels = service.people.labels
         return [
             {"id": walk.key, "start": walk.start, "end": walk.end, "sensor": sensor, "room": room, "name": name}
             | {"confidence": sure, "track": track, "label": labels.get(walk.key), "trace": walk.trace()[sensor]}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from datetime import datetime, tzinfo
 from typing import TextIO
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pirtrack.errors import InputError
 from pirtrack.formats.clock import Clock
@@ -15,13 +14,6 @@ from pirtrack.live.history.reader import History
 
 LATEST = 1e10
 """The year 2286. A larger number is most likely in milliseconds."""
-
-
-def zone_named(name: str) -> tzinfo:
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(f"there is no time zone {name!r}; write it like Europe/Paris") from None
 
 
 def parse_time(text: str, zone: tzinfo | None) -> float:

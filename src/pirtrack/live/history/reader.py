@@ -44,8 +44,9 @@ class History:
             starts = [start for start in starts if start is not None]
             if not starts:
                 return None
-            outlived = minute is not None and minute + SPANS[0] < min(starts)
-            return minute if outlived else min(starts), database.note("progress")["end"]
+            if minute is not None and minute + SPANS[0] < min(starts):  # summaries have outlived their frames
+                starts.append(minute)
+            return min(starts), database.note("progress")["end"]
 
     def sensors(self) -> list[str]:
         """Every sensor that a site of this server has had."""

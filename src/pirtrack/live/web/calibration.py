@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,6 +23,8 @@ from pirtrack.site import Site
 MARGIN_S = 5.0
 """Signal before a walk, for the filters to settle."""
 LONGEST_OUTING_S = 1800.0
+SHORTEST_WALK_S = 120.0
+INSTALL = "install pirtrack with its [train] extra: pip install '.[train]' in its folder. The walk is kept meanwhile"
 
 course_of = lru_cache(maxsize=4)(Course)
 
@@ -101,12 +104,22 @@ def _layout(site: Site, room: str) -> dict[str, Any]:
     return {sensor: place for sensor, place in layout_of(site).items() if place["room"] == room}
 
 
+def lacking() -> str | None:
+    """What keeps this machine from fitting, so that it can be said before anyone walks."""
+    return None if find_spec("torch") else f"fitting needs torch; {INSTALL}"
+
+
 def fit(site: Site, recorded: list[tuple[Path, list[Frame]]], model: Path, progress: Progress) -> dict[str, Any]:
     """Write the model, if it is better than none, and return the comparison."""
     from pirtrack.formats.recording import read_recording
-    from pirtrack.training.calibration import calibrate
 
-    found = calibrate(site, [(read_recording(path, site=site).whole(), truth) for path, truth in recorded], progress)
+    walks = [(read_recording(path, site=site).whole(), truth) for path, truth in recorded]
+    try:
+        from pirtrack.training.calibration import calibrate
+
+        found = calibrate(site, walks, progress)
+    except ImportError as error:
+        raise InputError(f"fitting cannot start ({error}); {INSTALL}") from None
     if found.model is not None:
         found.model.save(model)
     errors = {"before": float(found.error_before), "after": float(found.error_after)}

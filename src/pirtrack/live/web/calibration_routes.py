@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from pirtrack.errors import InputError
 from pirtrack.live.service import Service
-from pirtrack.live.web.calibration import Walks, course_of, fit
+from pirtrack.live.web.calibration import SHORTEST_WALK_S, Walks, course_of, fit, lacking
 from pirtrack.live.web.guided_walk import CELL_M
 from pirtrack.live.web.job import Job
 from pirtrack.site import Site
@@ -44,7 +44,7 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("")
     def state() -> dict[str, Any]:
-        return {"fit": job.state, "in_use": service.model_path is not None}
+        return {"fit": job.state, "in_use": service.calibrated, "lacking": lacking()}
 
     @routes.post("/walk")
     def step(step: Step) -> dict[str, Any]:
@@ -68,9 +68,12 @@ def router(service: Service) -> APIRouter:
     @routes.post("/fit", status_code=204)
     def start_fit() -> None:
         with lock:
+            longest = max((walk.seconds for walk in walks.of(site()).values()), default=0)
+            if longest < SHORTEST_WALK_S:
+                raise InputError(f"a fit needs {SHORTEST_WALK_S:.0f} s of walking in a room, and has {longest:.0f} s")
             job.cancel()
-            if not (recorded := walks.recorded(site(), service.history.readings)):
-                raise InputError("nothing has been walked yet")
+            service.write_history()  # or the last second of the walk would be missing from it
+            recorded = walks.recorded(site(), service.history.readings)
             candidate.unlink(missing_ok=True)
             job.start(fit, site(), recorded, candidate)
 
@@ -82,6 +85,7 @@ def router(service: Service) -> APIRouter:
     def use(fitted: Annotated[bool, Body(embed=True)]) -> None:
         """Switch to the model that was fitted last, or back to none."""
         service.set_model(candidate if fitted else None)
-        job.cancel()
+        if fitted:
+            job.cancel()
 
     return routes

@@ -68,3 +68,6 @@ def _run(sender: Connection, work: Callable[..., Any], arguments: tuple[Any, ...
         sender.send({"error": str(error)})
     except BrokenPipeError:
         pass  # the server has gone
+    except Exception as error:
+        sender.send({"error": f"the work failed with {type(error).__name__}; see the server's log"})
+        raise

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from pirtrack.formats.gallery import editing
 from pirtrack.live.service import Service
 
 
@@ -19,13 +18,13 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/rename", status_code=204)
     def rename(old: Annotated[str, Body()], new: Annotated[str, Body()]) -> None:
-        service.people.rename(old, new)
+        with service.people.editing() as gallery:
+            gallery.rename(old, new)
 
     @routes.post("/discard", status_code=204)
     def discard(walk: Annotated[str, Body(embed=True)]) -> None:
         """Take back the name that a walk was given."""
-        with editing(service.people.path) as gallery:
+        with service.people.editing() as gallery:
             gallery.discard(walk)
-        service.people.reload()
 
     return routes

@@ -17,7 +17,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
 from pirtrack.formats.site_file import MAX_SITE_BYTES, load_site, site_from_table
-from pirtrack.formats.site_text import PARTS, rewritten, without_origins
+from pirtrack.formats.site_text import rewritten, without_origins
 from pirtrack.live.service import Service
 from pirtrack.live.web.picture import FILE_PATTERN, Pictures, Placement
 from pirtrack.site import Site
@@ -70,8 +70,6 @@ def router(service: Service) -> APIRouter:
         if (old := content()) is not None:
             load_site(service.site_path)
         table = None if old is None else tomllib.loads(old.decode("utf-8-sig"))
-        for plural in {f"{part}s" for part in PARTS} & {*(table or ())}:
-            raise InputError(f"{service.site_path}: write [[{plural[:-1]}]] for [[{plural}]] to edit it here")
         return {"site": table, "version": _version(old), "picture": pictures.placed(), "file": service.site_path.name}
 
     @routes.post("/site/check")

@@ -4,6 +4,7 @@ import { Refusal } from "./api.js";
 import { h, icon, setText, show } from "./dom.js";
 import { sentence } from "./format.js";
 import { server } from "./server.js";
+import { switchTheme } from "./theme.js";
 import { calibrateView } from "./views/calibrate.js";
 import { editView } from "./views/edit.js";
 import { historyView } from "./views/history.js";
@@ -67,26 +68,12 @@ function showStatus() {
   setText(connection, server.connected === null ? "Connecting" : server.connected ? "Live" : "Offline");
 }
 
-/** The page follows the system, unless the user has asked for the opposite. */
-const systemDark = matchMedia("(prefers-color-scheme: dark)");
-const systemTheme = () => (systemDark.matches ? "dark" : "light");
-const applyTheme = () => (document.documentElement.dataset.theme = localStorage.theme ?? systemTheme());
-
-function switchTheme() {
-  localStorage.theme = applyTheme() === "dark" ? "light" : "dark";
-  if (localStorage.theme === systemTheme()) localStorage.removeItem("theme");
-  applyTheme();
-  dispatchEvent(new Event("resize")); // canvases paint again
-}
-
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Refusal)) return;
   event.preventDefault();
   toast(sentence(event.reason.message), "bad");
 });
 addEventListener("hashchange", route);
-systemDark.addEventListener("change", applyTheme);
-applyTheme();
 show(
   nav,
   Object.entries(VIEWS).map(([name, [label]]) => h("a", { href: `#${name}` }, icon(name), h("span", {}, label))),

@@ -33,12 +33,8 @@ export class Traces {
     for (const chart of charts) {
       const { times = [], values } = traces[chart.sensor.id] ?? {};
       const older = chart.samples.filter(([at]) => at < (times[0] ?? Infinity));
-      const visible = older.slice(
-        Math.max(
-          0,
-          older.findLastIndex(([at]) => at < time - WINDOW_S),
-        ),
-      );
+      const holding = older.findLastIndex(([at]) => at < time - WINDOW_S); // the state at the chart's left edge
+      const visible = older.slice(Math.max(0, holding));
       chart.samples = [...visible, ...times.map((at, n) => [at, values[n]])];
     }
     const sizes = charts.map(({ canvas }) => [canvas.clientWidth, canvas.clientHeight]);

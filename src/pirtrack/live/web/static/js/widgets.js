@@ -18,14 +18,19 @@ export const badge = (text, tone = "quiet") => h(`span.badge.${tone}`, {}, text)
 
 export const progress = (share, label) => h("progress", { max: 1, value: share, "aria-label": label });
 
+export function steps(texts) {
+  const items = texts.map((text) => h("li", {}, text));
+  return h("ol.steps", {}, items);
+}
+
 export const empty = (symbol, title, ...children) => h(".empty", {}, icon(symbol), h("h2", {}, title), children);
 
-/** `options` are [value, label] pairs. */
+/** Each option is a [value, label] pair, or one text for both. */
 export const select = (options, value, onchange, more) =>
   h(
     "select",
-    { value, onchange: (event) => onchange(event.target.value), ...more },
-    options.map(([key, label]) => h("option", { value: key }, label)),
+    { value, onchange: (event) => onchange?.(event.target.value), ...more },
+    options.map((option) => [option].flat()).map(([key, label = key]) => h("option", { value: key }, label)),
   );
 
 /** A chip that is on or off. With a `key`, the browser remembers it. */
@@ -46,6 +51,9 @@ export function toast(message, tone = "quiet") {
   document.querySelector("#toasts").replaceChildren(element);
   setTimeout(() => element.remove(), tone === "bad" ? 9000 : 3500);
 }
+
+/** Asks before something is lost. */
+export const warn = (title, consequence, confirm) => ask(title, note(consequence), { confirm, kind: "danger" });
 
 /** A modal form. Resolves to true if the user confirms it. */
 export function ask(title, body, { confirm = "OK", kind = "primary" } = {}) {

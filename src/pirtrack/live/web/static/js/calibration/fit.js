@@ -12,17 +12,17 @@ export function fitCard(beforeFit, signal) {
   let shown;
 
   async function refresh() {
-    const { fit, in_use } = await get("page/calibration");
+    const { fit, in_use, lacking } = await get("page/calibration");
     const running = fit?.progress !== undefined;
     bar.value = fit?.progress ?? 0;
-    const key = JSON.stringify([running || fit, in_use]);
+    const key = JSON.stringify([running || fit, in_use, lacking]);
     if (key === shown) return;
     shown = key;
     if (running)
       return show(
         body,
         bar,
-        note("This can take a few minutes. Tracking goes on, and you may leave this page."),
+        note("This takes some minutes. Tracking goes on, and you may leave this page."),
         button("Cancel", act("cancel")),
       );
     show(
@@ -34,11 +34,11 @@ export function fitCard(beforeFit, signal) {
           badge("Calibration in use", "good"),
           button("Stop using it", act("use", { fitted: false })),
         ),
-      fit?.error && h("p.advice", {}, sentence(fit.error)),
+      h("p.advice", { role: "status" }, sentence(lacking ?? fit?.error ?? "")),
       fit?.result && comparison(fit.result),
       fit?.result?.better
-        ? h(".row.even", {}, button("Not now", act("cancel")), button("Switch over", switchOver, { kind: "primary" }))
-        : button("Fit to the walk", start),
+        ? h(".row.even", {}, button("Discard", act("cancel")), button("Switch over", switchOver, { kind: "primary" }))
+        : button("Fit to the walk", start, { disabled: Boolean(lacking) }),
     );
   }
 

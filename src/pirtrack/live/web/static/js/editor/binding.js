@@ -5,10 +5,16 @@ import { card, note } from "../widgets.js";
 import { setKind } from "./edits.js";
 
 const MOST_ROWS = 40;
-const WAVING = 0.3;
 
-export const boundTo = (sensor, heard) =>
-  sensor.topic && heard.kind !== "analog" ? sensor.topic === heard.topic : sensor.id === heard.id;
+export const isWavedAt = (heard) => heard.activity > 0.3;
+
+/** As the server will bind them. A device's only switch, or its first, may have any id that is not another's. */
+export function boundTo({ id, kind, topic }, heard) {
+  if (heard.topic && heard.topic !== topic) return false;
+  const named = [heard.id, heard.label].some((name) => name.toLowerCase() === id.toLowerCase());
+  const first = heard.topic && kind !== "analog" && ["", "Switch1"].includes(heard.label);
+  return named || Boolean(first && !/Switch\d+$/.test(id));
+}
 
 /** Returns the card, and `update(heard)` to call with each fresh list. */
 export function bindingCard(draft, sensor) {
@@ -36,14 +42,13 @@ export function bindingCard(draft, sensor) {
   }
 
   function update(all) {
-    const fitting = all.filter(({ kind }) => sensor.kind !== "contact" || kind !== "analog");
     // Rows never change places under the pointer. Beyond the limit, only a channel that is waved at joins them.
-    for (const heard of fitting) {
+    for (const heard of all) {
       const key = JSON.stringify([heard.id, heard.topic]);
-      if (!rows.has(key) && (rows.size < MOST_ROWS || heard.activity > WAVING || boundTo(sensor, heard))) {
+      if (!rows.has(key) && (rows.size < MOST_ROWS || isWavedAt(heard) || boundTo(sensor, heard))) {
         rows.set(key, list.appendChild(row(heard)));
       }
-      rows.get(key)?.classList.toggle("waving", heard.activity > WAVING);
+      rows.get(key)?.classList.toggle("waving", isWavedAt(heard));
     }
     const silent = "Nothing has been heard yet. Start the server with --serial or --mqtt, or type the id above.";
     setText(advice, rows.size ? "Wave at the sensor, then click the one that lights up." : silent);

@@ -23,8 +23,10 @@ export const centimetres = (point) => point.map((value) => Math.round(value * 10
 
 export const isPlaced = (entry) => Boolean(entry?.outline ?? entry?.position ?? entry?.at ?? entry?.leads_to);
 
-export function freeName(stem, taken) {
-  for (let number = 1; ; number++) if (!taken.includes(`${stem}${number}`)) return `${stem}${number}`;
+/** The stem with the lowest number that none of these entries has as its name or id. */
+export function freeName(stem, entries) {
+  const taken = new Set(entries.map(({ name, id }) => name ?? id));
+  for (let number = 1; ; number++) if (!taken.has(`${stem}${number}`)) return `${stem}${number}`;
 }
 
 const drawn = (site) => site.room.filter((room) => room.outline);
@@ -72,14 +74,7 @@ export const contactsOf = (site, { joins }) =>
 
 /** An on/off sensor at a point. One on a wall is aimed into its room. */
 export function sensorAt(site, room, point) {
-  const sensor = {
-    id: freeName(
-      "sensor",
-      site.sensor.map(({ id }) => id),
-    ),
-    kind: "binary",
-    room: room.name,
-  };
+  const sensor = { id: freeName("sensor", site.sensor), kind: "binary", room: room.name };
   if (!room.outline) return sensor;
   sensor.position = [...centimetres(point), CEILING_M];
   if (nearestWall(room.outline, point).gap < ON_WALL_M) setView(site, sensor, "heading");

@@ -1,6 +1,7 @@
 // The form for the selected room, door, zone or sensor.
 
 import { h } from "../dom.js";
+import { sentence } from "../format.js";
 import { OUTSIDE } from "../plan/layout.js";
 import { button, field, iconButton, note, select, toast } from "../widgets.js";
 import {
@@ -11,6 +12,7 @@ import {
   rejoin,
   remove,
   renameRoom,
+  sensorAt,
   setKind,
   setView,
   viewKind,
@@ -43,7 +45,7 @@ export function inspector(draft, entry, tools) {
     ".row",
     {},
     iconButton("back", "Back to the site", () => draft.select(null)),
-    h("h2.grow", {}, entry.kind === "contact" ? "Door contact" : part[0].toUpperCase() + part.slice(1)),
+    h("h2.grow", {}, entry.kind === "contact" ? "Door contact" : sentence(part)),
     iconButton("trash", "Delete", () => removeSelected(draft)),
   );
   const place = !isPlaced(entry) && button("Draw it on the plan", () => tools.pick(part, entry), { symbol: "edit" });
@@ -124,12 +126,7 @@ export class Form {
   }
 }
 
-const roomOptions = (site) => site.room.map(({ name }) => [name, name]);
-const sensorId = (site, stem) =>
-  freeName(
-    stem,
-    site.sensor.map(({ id }) => id),
-  );
+const roomOptions = (site) => site.room.map(({ name }) => name);
 
 const FORMS = {
   room: (form, room, site) => [
@@ -138,9 +135,7 @@ const FORMS = {
     !room.outline && [
       note("This room has no measurements. That is enough for on/off sensors."),
       form.action("Add a door", "door", (draft) => draft.add("door", { joins: [room.name, OUTSIDE] })),
-      form.action("Add a sensor", "sensor", (draft) =>
-        draft.add("sensor", { id: sensorId(site, "sensor"), kind: "binary", room: room.name }),
-      ),
+      form.action("Add a sensor", "sensor", (draft) => draft.add("sensor", sensorAt(site, room))),
     ],
   ],
 
@@ -153,12 +148,12 @@ const FORMS = {
 
   door(form, door, site) {
     const side = (label, n) =>
-      form.choice(label, [...roomOptions(site), [OUTSIDE, OUTSIDE]], door.joins[n], (name) =>
+      form.choice(label, [...roomOptions(site), OUTSIDE], door.joins[n], (name) =>
         rejoin(site, door, door.joins.with(n, name)),
       );
     const [contact] = contactsOf(site, door);
     const addContact = (draft) =>
-      draft.add("sensor", { id: sensorId(site, "contact"), kind: "contact", ...contactSides(door.joins) });
+      draft.add("sensor", { id: freeName("contact", site.sensor), kind: "contact", ...contactSides(door.joins) });
     return [
       h(".row.even", {}, side("Joins", 0), side("And", 1)),
       door.at && [form.point(["x", "y"], door.at), form.number("Width, m", door, "width", "0.9")],

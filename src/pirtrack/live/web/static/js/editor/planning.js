@@ -111,9 +111,9 @@ export function planningCard(draft, floor, signal) {
 }
 
 async function askWish(site) {
-  const rooms = site.room.filter(({ outline }) => outline).map(({ name }) => [name, name]);
+  const rooms = site.room.filter(({ outline }) => outline).map(({ name }) => name);
   if (!rooms.length) throw new Refusal("draw a room first");
-  const [room, mount] = [rooms, MOUNTS].map((options) => select(options, options[0][0], () => {}));
+  const [room, mount] = [select(rooms, rooms[0]), select(MOUNTS, "any")];
   const sensors = h("input", { type: "number", min: 1, max: 64, value: 4, required: true });
   const height = h("input", { type: "number", min: 1.5, max: 20, step: "any", value: 2.5, required: true });
   const form = [

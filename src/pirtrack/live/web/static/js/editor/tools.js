@@ -194,13 +194,7 @@ export class Tools {
   }
 
   #createOutline(outline) {
-    this.#create({
-      name: freeName(
-        `${this.name} `,
-        this.draft.site[this.name].map(({ name }) => name),
-      ),
-      outline,
-    });
+    this.#create({ name: freeName(`${this.name} `, this.draft.site[this.name]), outline });
   }
 
   #create(entry) {

@@ -4,7 +4,8 @@ import { post } from "../api.js";
 import { h, setText } from "../dom.js";
 import { counted } from "../format.js";
 import { server } from "../server.js";
-import { ask, button, field, note, progress, select } from "../widgets.js";
+import { button, field, note, progress, select } from "../widgets.js";
+import { askName } from "./names.js";
 
 const PACES = ["at your usual pace", "slowly", "at your usual pace", "briskly"];
 const TOP_UP = 6; // for someone who had enough already
@@ -29,30 +30,14 @@ export class Enrolment {
   async begin(known = "") {
     const analog = recognising();
     const rooms = [...new Set(analog.map(({ room }) => room))];
-    const name = h("input", { value: known, required: true, maxlength: 80, autocomplete: "off" });
-    const room = select(
-      rooms.map((one) => [one, one]),
-      rooms[0],
-      () => {},
-    );
+    const chooser = select(rooms, rooms[0]);
     const how = note("Walk past the sensor alone, back and forth. Between passes, wait three seconds out of its view.");
-    if (
-      !(await ask("Enrol someone", [field("Name", name), rooms.length > 1 && field("Room", room), how], {
-        confirm: "Start",
-      }))
-    )
-      return;
-    const sensors = new Set(analog.filter((sensor) => sensor.room === room.value).map(({ id }) => id));
-    this.#run = {
-      name: name.value.trim(),
-      room: room.value,
-      sensors,
-      since: server.now,
-      seen: new Set(),
-      added: 0,
-      skipped: 0,
-    };
-    setText(this.title, `Enrolling ${this.#run.name} in ${room.value}`);
+    const name = await askName("Enrol someone", "Start", known, rooms.length > 1 && field("Room", chooser), how);
+    if (!name) return;
+    const room = chooser.value;
+    const sensors = new Set(analog.filter((sensor) => sensor.room === room).map(({ id }) => id));
+    this.#run = { name, room, sensors, since: server.now, seen: new Set(), added: 0, skipped: 0 };
+    setText(this.title, `Enrolling ${name} in ${room}`);
     this.element.hidden = false;
   }
 

@@ -1,15 +1,15 @@
 // The guided calibration walk, made for a phone in one hand.
 
-import { get, post } from "../api.js";
+import { get, post, Refusal } from "../api.js";
 import { fitCard } from "../calibration/fit.js";
 import { h, setText, show, svg } from "../dom.js";
-import { percent } from "../format.js";
+import { percent, sentence } from "../format.js";
 import { Floor } from "../plan/floor.js";
 import { bounds, contains, distance, least, middle } from "../plan/geometry.js";
 import { OUTSIDE } from "../plan/layout.js";
 import { pin, points } from "../plan/stage.js";
 import { server } from "../server.js";
-import { ask, button, card, empty, field, note, progress, select } from "../widgets.js";
+import { button, card, empty, field, note, progress, select, steps, warn } from "../widgets.js";
 
 const WANTED_S = 600;
 const REACH_PX = 24;
@@ -18,6 +18,8 @@ const STEPS = [
   "On the plan, tap any spot that furniture is on.",
   "Walk straight to each spot at an even pace. Tap as you step on it, and walk on.",
 ];
+const PREPARE = "First mark the spots on the floor, as described below.";
+const PHONE = "To open this page on a phone, start the server with --host 0.0.0.0.";
 
 export function calibrateView(signal) {
   const rooms = [...new Set(server.site.sensor.filter(({ kind }) => kind === "analog").map(({ room }) => room))];
@@ -41,14 +43,11 @@ export function calibrateView(signal) {
   const [where, tally, bar] = [note(), note(), progress(0, "Time walked")];
   const pause = button("Pause", () => step("pause"));
   const restart = button("Start again", async () => {
-    if (
-      await ask("Start this room again?", note("Its walk so far is dropped."), {
-        confirm: "Start again",
-        kind: "danger",
-      })
-    )
-      await step("restart");
+    if (await warn("Start this room again?", "Its walk so far is dropped.", "Start again")) await step("restart");
   });
+  const blocked = button("It's blocked", () => step("avoid"));
+  const walking = card(null, arrived, where, bar, tally, h(".row.even", {}, blocked, pause, restart));
+  const [obstacle, places] = [h("p.advice"), h("div")];
 
   function render(fresh) {
     walk = fresh;
@@ -56,14 +55,12 @@ export function calibrateView(signal) {
     const covered = walk.cells.filter(([, , passes]) => passes).length / walk.cells.length;
     const time = `${Math.floor(walk.seconds / 60)}:${String(Math.floor(walk.seconds % 60)).padStart(2, "0")}`;
     setText(arrived, walk.last === null ? `I am on spot ${next + 1}: start` : `I am on spot ${next + 1}`);
-    setText(
-      where,
-      `${directions(floor.layout.rooms.get(room).outline, walk.spots[next])} Then spot ${walk.ahead[1] + 1}.`,
-    );
-    setText(
-      tally,
-      `${time} of ${WANTED_S / 60}:00 · ${percent(covered)} of the floor${walk.seconds >= WANTED_S ? " · that is enough" : ""}`,
-    );
+    const placeOf = (spot) => directions(floor.layout.rooms.get(room).outline, spot);
+    setText(where, `${placeOf(walk.spots[next])} Then spot ${walk.ahead[1] + 1}.`);
+    show(places, steps(walk.spots.map(placeOf)));
+    const done = `${time} of ${WANTED_S / 60}:00 · ${percent(covered)} of the floor`;
+    const begun = walk.seconds > 0 || walk.last !== null;
+    setText(tally, begun ? done + (walk.seconds >= WANTED_S ? " · that is enough" : "") : PREPARE);
     bar.value = walk.seconds / WANTED_S;
     [pause.disabled, restart.disabled] = [walk.last === null, !walk.seconds];
     floor.showMap({ size: walk.cell, cells: walk.cells }, (passes) => [120, 130, 150, passes ? 0 : 70]);
@@ -74,7 +71,17 @@ export function calibrateView(signal) {
     room = name;
     floor.draw(alone(server.site, room));
     floor.fit();
-    render(await get("page/calibration/walk", { room }));
+    [walk, walking.hidden] = [null, true];
+    show(floor.layers.marks);
+    floor.showMap(null);
+    setText(obstacle, "");
+    try {
+      render(await get("page/calibration/walk", { room }));
+      walking.hidden = false;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      setText(obstacle, sentence(error.message));
+    }
   }
 
   floor.onTap = async (point) => {
@@ -84,47 +91,12 @@ export function calibrateView(signal) {
   keepAwake(signal);
   enter(room);
 
-  const actions = h(
-    ".row.even",
-    {},
-    button("It's blocked", () => step("avoid")),
-    pause,
-    restart,
-  );
-  const chooser =
-    rooms.length > 1 &&
-    field(
-      "Room",
-      select(
-        rooms.map((name) => [name, name]),
-        room,
-        enter,
-      ),
-    );
-  const phone = !server.status.login && note("To open this page on a phone, start the server with --host 0.0.0.0.");
-  const how = card(
-    "How it works",
-    chooser,
-    h(
-      "ol.steps",
-      {},
-      STEPS.map((text) => h("li", {}, text)),
-    ),
-    phone,
-  );
-  const walking = card(null, arrived, where, bar, tally, actions);
-  return h(
-    ".split",
-    {},
-    floor.element,
-    h(
-      "aside",
-      {},
-      walking,
-      fitCard(() => step("pause"), signal),
-      how,
-    ),
-  );
+  const chooser = rooms.length > 1 && card(null, field("Room", select(rooms, room, enter)));
+  const phone = !server.status.login && !server.status.simulated && note(PHONE);
+  const fit = fitCard(() => walk && step("pause"), signal);
+  const list = h("details", {}, h("summary", {}, "Where the spots are"), places);
+  const how = card("How it works", steps(STEPS), list, phone);
+  return h(".split", {}, floor.element, h("aside", {}, obstacle, walking, chooser, fit, how));
 }
 
 /** The site with only this room, its doors and its zones. */

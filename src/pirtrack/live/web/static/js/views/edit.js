@@ -2,7 +2,7 @@
 
 import { get, latestOnly, post } from "../api.js";
 import { h, icon, setText, show, svg } from "../dom.js";
-import { bindingCard, boundTo } from "../editor/binding.js";
+import { bindingCard, boundTo, isWavedAt } from "../editor/binding.js";
 import { Draft } from "../editor/draft.js";
 import { isPlaced } from "../editor/edits.js";
 import { inspector, removeSelected } from "../editor/inspector.js";
@@ -13,11 +13,10 @@ import { HINTS, Tools } from "../editor/tools.js";
 import { sentence } from "../format.js";
 import { Floor } from "../plan/floor.js";
 import { server } from "../server.js";
-import { ask, button, iconButton, note, toast } from "../widgets.js";
+import { button, iconButton, note, toast, warn } from "../widgets.js";
 
 const TOOLS = { select: "v", room: "r", door: "d", zone: "z", sensor: "s" };
 const CHECK_DELAY_MS = 300;
-const WAVING = 0.3;
 
 // It outlives the view, so that a look at another tab loses nothing.
 const draft = new Draft();
@@ -77,7 +76,7 @@ export async function editView(signal) {
   }
   function showHeard() {
     binding?.update(heard);
-    const waved = heard.filter(({ activity }) => activity > WAVING);
+    const waved = heard.filter(isWavedAt);
     const active = new Set(
       draft.site.sensor.filter((sensor) => waved.some((one) => boundTo(sensor, one))).map(({ id }) => id),
     );
@@ -136,13 +135,7 @@ async function save() {
 }
 
 async function discard() {
-  if (
-    !(await ask("Discard your changes?", note("The site goes back to what is in its file."), {
-      confirm: "Discard",
-      kind: "danger",
-    }))
-  )
-    return;
+  if (!(await warn("Discard your changes?", "The site goes back to what is in its file.", "Discard"))) return;
   await draft.load();
   draft.commit();
 }

@@ -1,6 +1,6 @@
 // Who is where right now.
 
-import { post } from "../api.js";
+import { get, post } from "../api.js";
 import { h, setText, show } from "../dom.js";
 import { chance, counted, shortId } from "../format.js";
 import { colourOf, Crowd, nameOf } from "../plan/crowd.js";
@@ -11,6 +11,7 @@ import { ask, button, card, field, select, toast, toggle } from "../widgets.js";
 
 const MOST_TRACES = 12;
 const MOST_DOTS = 5;
+const HEALTH_EVERY_MS = 5000;
 const ACTIVE = 0.15;
 const LOOK_AHEAD_S = 0.6; // frames are this far behind, so the truth is held back to match
 
@@ -44,7 +45,7 @@ export function liveView(signal) {
     ".split",
     {},
     floor.element,
-    h("aside", {}, headline.element, rooms.element, zones.element, signals(signal)),
+    h("aside", {}, headline.element, ailments(signal), rooms.element, zones.element, signals(signal)),
   );
 }
 
@@ -88,6 +89,18 @@ function total() {
   return { element, update };
 }
 
+/** Without it, a sensor that has failed would look just like an empty room. */
+function ailments(signal) {
+  const link = h("a.advice", { href: "#sensors" });
+  async function refresh() {
+    const ailing = (await get("sensors")).filter(({ condition }) => !["ok", "warming up"].includes(condition));
+    const one = ailing.length === 1 && `Sensor ${shortId(ailing[0].id)} is ${ailing[0].condition}`;
+    setText(link, ailing.length ? one || `${ailing.length} sensors need a look` : "");
+  }
+  server.poll(HEALTH_EVERY_MS, refresh, signal);
+  return link;
+}
+
 /** The list of rooms or of zones. A room can be clicked to correct its count. */
 function counts(part) {
   const rows = server.site[part]
@@ -114,20 +127,8 @@ function counts(part) {
       show(row.dots, here.slice(0, MOST_DOTS).map(dot));
     }
   }
-  const title = part === "room" ? "Rooms" : "Zones";
-  return {
-    element:
-      rows.length > 0 &&
-      card(
-        title,
-        h(
-          ".rows",
-          {},
-          rows.map((row) => row.element),
-        ),
-      ),
-    update,
-  };
+  const elements = rows.map((row) => row.element);
+  return { element: rows.length > 0 && card(part === "room" ? "Rooms" : "Zones", h(".rows", {}, elements)), update };
 }
 
 async function correct(room) {
@@ -151,8 +152,8 @@ function signals(signal) {
   const row = (sensor) => [h("span.name", { title: sensor.id }, shortId(sensor.id)), traces.chart(sensor)];
   const choose = (sensors) => show(list, sensors.slice(0, MOST_TRACES).map(row));
   const many = server.site.sensor.length > MOST_TRACES;
-  const rooms = [...byRoom.keys()].map((name) => [name, name]);
-  choose(many ? byRoom.get(rooms[0][0]) : server.site.sensor);
-  const chooser = many && select(rooms, rooms[0][0], (name) => choose(byRoom.get(name)), { "aria-label": "Room" });
+  const rooms = [...byRoom.keys()];
+  choose(many ? byRoom.get(rooms[0]) : server.site.sensor);
+  const chooser = many && select(rooms, rooms[0], (name) => choose(byRoom.get(name)), { "aria-label": "Room" });
   return rooms.length > 0 && card("Signals", chooser, list);
 }

@@ -4,17 +4,20 @@ import { get, post } from "../api.js";
 import { h, show, svg } from "../dom.js";
 import { chance, clock, counted, percent, sentence } from "../format.js";
 import { Enrolment, recognising } from "../people/enrolment.js";
+import { askName } from "../people/names.js";
 import { colourOf, initial } from "../plan/crowd.js";
 import { server } from "../server.js";
-import { ask, badge, button, card, empty, field, iconButton, note, progress, toast } from "../widgets.js";
+import { badge, button, card, empty, iconButton, note, progress, toast, warn } from "../widgets.js";
 
 const RECENT = 18;
 
 export function peopleView(signal) {
-  if (!recognising().length) {
+  const canEnrol = recognising().length > 0;
+  if (!canEnrol && !server.status.names.length) {
     const why =
       "People are told apart by how they walk past it. On/off and ceiling sensors do not see enough of a stride.";
-    return empty("people", "Names need an analog sensor on a wall", note(why));
+    const place = h("a.button.primary", { href: "#edit" }, "Place one");
+    return empty("people", "Names need an analog sensor on a wall", note(why), place);
   }
   const [peopleGrid, walksGrid] = [h(".cards"), h(".cards")];
   const enrolment = new Enrolment();
@@ -48,7 +51,7 @@ export function peopleView(signal) {
 
   server.poll(700, refresh, signal);
   const title = h("div", {}, h("h1", {}, "People"), note("Recognised by the way they walk past an analog sensor."));
-  const enrol = button("Enrol someone", () => enrolment.begin(), { kind: "primary", symbol: "plus" });
+  const enrol = button("Enrol someone", () => enrolment.begin(), { kind: "primary", symbol: "plus", disabled: !canEnrol });
   return h(
     ".page",
     {},
@@ -70,10 +73,11 @@ function personCard({ name, walks, needed, recognised, confused_with }, turn, en
     h(".grow", {}, h("h3", {}, name), note(summary.join(" · "))),
     needed ? badge(`Needs ${needed} more`, "warn") : badge("Ready", "good"),
   );
+  const disabled = !recognising().length;
   const actions = h(
     ".row",
     {},
-    button("Add walks", () => enrolment.begin(name), { class: "grow", "data-focus": `add ${name}` }),
+    button("Add walks", () => enrolment.begin(name), { class: "grow", "data-focus": `add ${name}`, disabled }),
     iconButton("edit", `Rename ${name}`, () => rename(name)),
     iconButton("trash", `Forget ${name}`, () => forget(name)),
   );
@@ -121,19 +125,14 @@ function walkCard(walk, names) {
   );
 }
 
-async function askName(title, confirm, value = "") {
-  const input = h("input", { value, required: true, maxlength: 80, autocomplete: "off" });
-  return (await ask(title, field("Name", input), { confirm })) && input.value.trim();
-}
-
 async function rename(old) {
   const name = await askName(`Rename ${old}`, "Rename", old);
   if (name && name !== old) await post("page/people/rename", { old, new: name });
 }
 
 async function forget(name) {
-  const warning = note("Their walks are deleted, and their name is removed from the history. This cannot be undone.");
-  if (!(await ask(`Forget ${name}?`, warning, { confirm: "Forget", kind: "danger" }))) return;
+  const warning = "Their walks are deleted, and their name is removed from the history. This cannot be undone.";
+  if (!(await warn(`Forget ${name}?`, warning, "Forget"))) return;
   await post("forget", { name });
   toast(`${name} is forgotten`);
 }

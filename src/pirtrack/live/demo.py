@@ -13,8 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from pirtrack.errors import InputError
-from pirtrack.formats.site_file import EXAMPLES, example_names, load_site
+from pirtrack.formats.site_file import load_site, site_path
 from pirtrack.frames import Frame
 from pirtrack.progress import Progress
 from pirtrack.simulation.habits import AWAY
@@ -28,14 +27,6 @@ if TYPE_CHECKING:
 SCORED_S = 180
 DRAWN_S = 40
 """Longer paths are a tangle."""
-
-
-def _site_file(example: str) -> Path:
-    if not Path(example).is_file() and example not in example_names():
-        raise InputError(f"{example}: is neither a site file nor an example ({', '.join(example_names())})")
-    path = Path(example) if Path(example).is_file() else EXAMPLES / f"{example}.toml"
-    load_site(path)  # so that a mistake is reported with this file's name, not a copy's
-    return path
 
 
 def _pottering(rooms: Sequence[str]) -> Habit:
@@ -66,7 +57,7 @@ def run_picture(example: str, picture: Path, seed: int, progress: Progress) -> S
     from pirtrack.evaluation.scores import score
 
     check_picture_path(picture)
-    site = load_site(_site_file(example))
+    site = load_site(example)
     world, tracker = World(site, seed), Tracker(site)
     _populate(world)
     truth, found = list[Frame](), list[Frame]()
@@ -94,7 +85,7 @@ def run_page(example: str, port: int, browser: bool, seed: int) -> None:
         if browser and screen:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
-    source = _site_file(example)
+    load_site(source := site_path(example))  # so that a mistake is reported with this file's name, not the copy's
     with TemporaryDirectory(prefix="pirtrack-demo-") as folder:
         site = shutil.copyfile(source, Path(folder) / source.name)
         serve(Service(site, Path(folder) / "data", Simulation(seed, _populate)), port=port, ready=ready)
