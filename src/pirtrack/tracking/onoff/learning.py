@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
-from pirtrack.tracking.onoff.tables import LAG, State, compiled
+from pirtrack.tracking.onoff.tables import LAG, Record, State, compiled
 
 STIRRED, CAME, FALSE, ECHOED = -1, -2, -3, -4
 """In a story, the cause of a cue is one of these or the route taken. An echo along route r is ECHOED - r."""
 BLIP = 20.0
+STIRS_IN_ROOM, STIRS_IN_PASSAGE, STIRS_WEIGHT = 0.3, 0.1, 10.0  # shares of a sensor's firings
+LEAST_RESTFUL, MOST_RESTFUL_PASSAGE = 0.01, 0.7
 DEAD_AFTER = 20.0
 HOUSEHOLD_FADE = 1e-4
+
+
+@compiled
+def _learn_use(place: Record) -> None:
+    """Doors do not tell a landing from a living room. Firings do: where people stay, they fire it again."""
+    expected, most = (STIRS_IN_PASSAGE, MOST_RESTFUL_PASSAGE) if place.passage else (STIRS_IN_ROOM, 1.0)
+    stirs = (place.stirs + STIRS_WEIGHT * expected) / (place.hits + STIRS_WEIGHT)
+    place.restful = max(LEAST_RESTFUL, min(most, (stirs / STIRS_IN_ROOM) ** 2))
+    place.mobility = min(2.5, (3 - 2 * place.restful) / place.radius**2)
 
 
 @compiled
@@ -38,6 +49,8 @@ def learn(state: State, target: int) -> int:
                     places[passed].missed_in_a_row += weight
                     if places[passed].missed_in_a_row > DEAD_AFTER:
                         beam.suspect = passed
+    if places[fired].on_the_way:
+        _learn_use(places[fired])
     return slot
 
 

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import math
 
-from pirtrack.tracking.onoff.sensing import ROUTE_WEIGHT, find_route, miss, reach, silence, slip_out
+from pirtrack.tracking.onoff.sensing import ROUTE_WEIGHT, find_route, listening, miss, reach, silence, slip_out
 from pirtrack.tracking.onoff.tables import (
     ASLEEP,
     BUSY,
     CONTACT,
     MODES,
     QUIET,
+    ROOMY_M,
     SEEN,
     STILL,
     TRAIL,
@@ -36,13 +37,16 @@ WALK_ON, WALK_ON_IN_ROOM, WALK_AFTER_STIR = 0.7, 0.5, 0.15
 WALK_WEIGHT = 10.0  # firings at a place, after which what people do there counts as much as those chances
 TO_QUIET, TO_STILL, TO_ASLEEP = 0.3, 0.06, 0.015  # of those who stop
 HABIT = 0.3  # how much of a mode outlasts a stir
-MASKED_STOP, BLIND_STOP = 0.1, 0.6  # of those who pass a sensor that is on, or no working one
+# Of those who pass a small view whose sensor is on, a whole room's, and a place with no working sensor.
+MASKED_STOP, MASKED_ROOM_STOP, BLIND_STOP = 0.1, 0.5, 0.6
 
 # The way of a walker.
 SPEED, DITHER_S = 1.0, 2.0
 HEAD_START = 0.2  # people are on their way before the sensor behind them has fired
 STRAIGHT, TURN_BACK = 1.0, 0.2
 RETURN, RETURN_FADE, RETURN_S, RETURN_NORM = 1.5, 0.9, 300.0, 0.15
+PACING, PACING_S = 0.2, 120.0  # few go to and fro between two rooms: that is what two people look like
+SNEAK, SNEAK_TO_DOOR = 0.05, 0.1  # few get up and go, or open a door, before their own sensor has fired
 
 # What the plan of the site does not foresee.
 STRAY, STRAY_M = 0.01, 2.0  # a move to somewhere near, by no route
@@ -107,6 +111,24 @@ def _fondness(track: Record, target: int, time: float) -> float:
 
 
 @compiled
+def _pacing(track: Record, target: int, time: float, places: Table) -> float:
+    """How likely a third move in a row between the same two places is. Between small views it is usual."""
+    if track.trail[0] != target or track.trail[1] != track.place:
+        return 1.0
+    roomy = min(1.0, min(places[track.place].radius, places[target].radius) / 1.5) ** 4
+    return PACING ** (roomy * math.exp(-(time - track.left[1]) / PACING_S))
+
+
+@compiled
+def _unnoticed(track: Record, here: Record, time: float, journey_s: float) -> float:
+    """Whoever leaves a large view sets off its sensor first. The chance that it is silent when they arrive now."""
+    if not listening(here):
+        return 1.0
+    overdue = (min(time - here.changed + here.hold, time - track.seen) / (2 * (DITHER_S + journey_s))) ** 4
+    return 1 - (1 - max(SNEAK, miss(here))) * min(1.0, here.radius / ROOMY_M) ** 4 * overdue / (1 + overdue)
+
+
+@compiled
 def arrive(track: Record, walking: float, places: Table, routes: Table) -> None:
     """Complete a track that has just been seen. Its `modes` hold what is kept of its earlier ones."""
     place, kept = places[track.place], 0.0
@@ -124,7 +146,8 @@ def arrive(track: Record, walking: float, places: Table, routes: Table) -> None:
             track.exit_chance = chance if place.kind != CONTACT else 0.9 if track.came_from else 0.03
             track.exit_route, track.exit_share = index, track.exit_chance * slip_out(route, places, SEEN)
         elif target.kind <= UNSEEN and (target.blind or target.on):
-            share = reach(route, places) * (BLIND_STOP if target.blind else MASKED_STOP)
+            masked = MASKED_ROOM_STOP * min(1.0, target.restful) if target.radius > ROOMY_M else MASKED_STOP
+            share = reach(route, places) * (BLIND_STOP if target.blind else masked * _turn(track, route, places))
             track.hideout_share += share
             if share > best:
                 track.hideout, best = route.target, share
@@ -182,9 +205,12 @@ def explain(track: Record, target: int, time: float, window: float, places: Tabl
         if onward >= 0:
             rate += track.hiding[mode] * _within(_move_rate(mode, hideout), window) * reach(routes[onward], places)
     track.route, track.echo, fondness = find_route(here, target, routes), 0.0, _fondness(track, target, time)
+    fondness *= _pacing(track, target, time, places)
     if track.route >= 0:
         route = routes[track.route]
         chance = reach(route, places) * fondness * (1.0 if window else 1 - miss(there))
+        chance *= _unnoticed(track, here, time, route.metres / SPEED + window)
+        chance *= SNEAK_TO_DOOR if there.kind == CONTACT and listening(here) else 1.0
         walk = (DITHER_S + route.metres / SPEED) ** 2
         late = elapsed + HEAD_START * (DITHER_S + (here.radius + there.radius) / SPEED)
         if window:
@@ -199,6 +225,7 @@ def explain(track: Record, target: int, time: float, window: float, places: Tabl
             echoes = ECHO * route.chance * ROUTE_WEIGHT * (route.passed[0] == 0) + route.echoes / 10
             track.echo = active * echoes / (ROUTE_WEIGHT + here.hits) / track.total
     if there.kind != CONTACT:
+        fondness *= _unnoticed(track, here, time, 10.0)
         metres = math.hypot(here.x - there.x, here.y - there.y)
         if metres >= 0:
             near = STRAY * math.exp(-metres / STRAY_M) / (1 + there.radius**2)
@@ -221,7 +248,7 @@ def follow(track: Record, target: int, time: float, places: Table, routes: Table
     if track.place != target:
         _leave(track, track.place, time)
         track.alibi = track.place if track.walked < 0.3 else 0
-        walking = WALK_ON_IN_ROOM if there.radius > 1.2 and there.restful >= 1 else WALK_ON
+        walking = WALK_ON_IN_ROOM if there.radius > ROOMY_M and there.restful >= 1 else WALK_ON
         if track.route >= 0:
             track.came_from = routes[track.route].last
             for passed in routes[track.route].passed:

@@ -46,6 +46,8 @@ class Place:
     sensor: str | None = None
     for_rest: bool = False
     is_passage: bool = False
+    on_the_way: bool = False
+    """Its room has several doors, so that it may turn out to be a passage or not."""
     ignored: float = 0.0
     """The share of it that lies in `ignore` zones."""
 
@@ -171,7 +173,7 @@ class Places:
         sensor_id = sensor.id if sensor else None
         if area is None:
             xy = (sensor.position[0], sensor.position[1]) if sensor and sensor.position else None
-            return Place(name, kind, room.name, xy, sensor=sensor_id, is_passage=doors > 2)
+            return Place(name, kind, room.name, xy, sensor=sensor_id, is_passage=doors > 2, on_the_way=doors > 1)
         centre = area.centroid if area.contains(area.centroid) else area.representative_point()
         radius = math.sqrt(area.area / math.pi)
         if sensor and sensor.radius and sensor.position and sensor.radius < 2 * radius:
@@ -186,6 +188,7 @@ class Places:
             sensor_id,
             for_rest,
             doors > 2 and not for_rest,
+            doors > 1 and not for_rest,
             self._zones["ignore"].intersection(area).area / area.area,
         )
 

@@ -6,7 +6,7 @@ from pirtrack.tracking.onoff.tables import CONTACT, SEEN, Record, Table, compile
 
 MISS, MISS_WEIGHT = 0.35, 3.0
 """A sensor has to earn trust: it starts as if it had missed this share of so many people."""
-SHUT_DOOR = 0.01
+SHUT_DOOR = 0.001
 LATE = 0.3
 """The chance that a door opens before the sensor next to it has fired."""
 ROUTE_WEIGHT = 40.0
@@ -14,10 +14,15 @@ ROUTE_WEIGHT = 40.0
 
 
 @compiled
+def listening(place: Record) -> bool:
+    """Whether this place's sensor would see motion, and sees none."""
+    return place.kind == SEEN and not (place.on or place.blind)
+
+
+@compiled
 def silence(place: Record, time: float) -> float:
-    """A clock that runs only while this place's sensor would see motion and sees none."""
-    listening = place.kind == SEEN and not (place.on or place.blind)
-    return place.silence + (time - place.changed if listening else 0.0)
+    """A clock that runs only while the place is listening."""
+    return place.silence + (time - place.changed if listening(place) else 0.0)
 
 
 @compiled

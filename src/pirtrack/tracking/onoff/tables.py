@@ -16,6 +16,8 @@ Table = Any
 MODES = 5
 WALKING, BUSY, QUIET, STILL, ASLEEP = range(MODES)
 SEEN, UNSEEN, CONTACT, GATE, OUTSIDE = map(int, Kind)
+ROOMY_M = 1.2
+"""A view of a larger radius is a room or much of one."""
 TRAIL = 10
 RECENT = 16
 LAG = 12
@@ -43,6 +45,8 @@ PLACE = _record(
     first_route="i8",
     last_route="i8",
     restful="f8",  # how much likelier than elsewhere a long rest is
+    on_the_way="?",  # a room with several doors, for which `restful` is learned
+    passage="?",  # what the plan suggests for it
     lost="f8",  # the share of those who leave it by no route
     ignored="f8",
     mobility="f8",  # someone who is up and about soon strays from a small place, and stays in a large one
@@ -160,6 +164,7 @@ def tables(places: Places) -> tuple[np.ndarray, np.ndarray]:
         record["first_route"], record["last_route"] = len(rows), len(rows) + len(routes)
         record["restful"] = (place.kind <= Kind.UNSEEN) * (3.0 if place.for_rest else 0.1 if place.is_passage else 1.0)
         record["mobility"] = min(2.5, (3 if place.is_passage and place.radius > 1 else 1) / max(place.radius, 0.1) ** 2)
+        record["on_the_way"], record["passage"] = place.on_the_way and place.radius > ROOMY_M, place.is_passage
         record["room"] = rooms.setdefault(place.room, len(rooms))
         record["lost"] = not routes
         record["pace"] = sum(route.chance * route.metres for route in routes if not route.passed)
