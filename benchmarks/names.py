@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from benchmarks import Figure
+from benchmarks.real_homes import frame_at
 from pirtrack.formats.gallery import Gallery
 from pirtrack.frames import Frame
-from pirtrack.identity.naming import Namer
-from pirtrack.identity.recogniser import Recogniser
+from pirtrack.identity.naming import Namer, Sighting
 from pirtrack.readings import Readings
 from pirtrack.signal.walks import find_walks
 from pirtrack.simulation.body import Body, Poses, random_body
@@ -23,9 +21,9 @@ from pirtrack.simulation.floor import Spot
 from pirtrack.simulation.habits import AWAY
 from pirtrack.simulation.walker import Habit, Walker
 from pirtrack.simulation.world import World
-from pirtrack.site import Site
+from pirtrack.site import OUTSIDE, Site
 from pirtrack.tracking.tracker import Tracker
-from pirtrack.walk import STRANGER
+from pirtrack.walk import STRANGER, Walk
 
 # The day rooms and the night rooms lie at the two ends of a hall, which one analog sensor watches from the side.
 ROOMS = {
@@ -60,7 +58,8 @@ FLAT = Site.model_validate(
     }
 )
 OWN_ROOMS = {"Ada": "bed1", "Ben": "bed2", "Cy": "study"}
-HOUSEHOLDS = {"three residents and a visitor": 4, "two at home": 2, "one at home": 1}
+OUTINGS = {"living": (3, 1200, 300), "kitchen": (3, 300, 40), "bath": (2, 180, 40), OUTSIDE: (0.5, 3600, 600)}
+"""In a settled day: how often people choose each room, their usual stay, and the longest that they keep still."""
 BENDINESS = 0.03  # people keep to one line along a hall
 
 
@@ -71,19 +70,39 @@ def _world(seed: int, hardware: int) -> World:
     return world
 
 
-def _living(rooms: Sequence[str], stay_s: float) -> Habit:
-    """Go to another room, and potter about there."""
+def restless(own: str) -> Habit:
+    """Go to another room every few minutes, and potter about there."""
+    rooms = [own, "living", "kitchen", "bath"] if own == OUTSIDE else [own, own, "living", "kitchen", "bath"]
 
     def plan(walker: Walker) -> Iterator[None]:
         while True:
-            room = walker.rng.choice([room for room in rooms if room != walker.spot.room])
-            leaving = walker.time + stay_s * walker.rng.uniform(0.2, 1.8)
-            while walker.time < leaving:
-                walker.go_to(AWAY if room == "outside" else walker.floor.random_spot(str(room), walker.rng))
-                walker.wait(walker.rng.uniform(5, 40))
-                yield
+            room = str(walker.rng.choice([room for room in rooms if room != walker.spot.room]))
+            yield from _stay(walker, room, (300 if own == OUTSIDE else 240) * walker.rng.uniform(0.2, 1.8), 40)
 
     return plan
+
+
+def settled(own: str) -> Habit:
+    """Sit for many minutes, alone or in company, with errands between, and now and then go out."""
+    outings = {**OUTINGS, OUTSIDE: (2, 5400, 600)} if own == OUTSIDE else {**OUTINGS, own: (3, 1500, 300)}
+
+    def plan(walker: Walker) -> Iterator[None]:
+        while True:
+            rooms = [room for room in outings if room != walker.spot.room]
+            odds = np.array([outings[room][0] for room in rooms])
+            room = str(walker.rng.choice(rooms, p=odds / odds.sum()))
+            _, stay_s, pause_s = outings[room]
+            yield from _stay(walker, room, stay_s * walker.rng.lognormal(0, 0.6), pause_s)
+
+    return plan
+
+
+def _stay(walker: Walker, room: str, seconds: float, longest_pause_s: float) -> Iterator[None]:
+    leaving = walker.time + seconds
+    while walker.time < leaving:
+        walker.go_to(AWAY if room == OUTSIDE else walker.floor.random_spot(room, walker.rng))
+        walker.wait(walker.rng.uniform(5, longest_pause_s))
+        yield
 
 
 def enrol(bodies: dict[str, Body], hardware: int) -> Gallery:
@@ -100,58 +119,69 @@ def enrol(bodies: dict[str, Body], hardware: int) -> Gallery:
     return gallery
 
 
-def live(seed: int, seconds: float, at_home: int = 4) -> tuple[Gallery, list[tuple[Readings, list[Frame]]]]:
+def live(
+    seed: int, seconds: float, at_home: int, habit: Callable[[str], Habit]
+) -> tuple[Gallery, Iterator[tuple[Readings, list[Frame]]]]:
     dice = Dice(np.random.default_rng(seed))
     bodies = {name: random_body(dice) for name in OWN_ROOMS}
     world = _world(1000 + seed, hardware=seed)
     for name, own in OWN_ROOMS.items():
-        world.add_person(_living([own, own, "living", "kitchen", "bath"], 240), AWAY, bodies[name], name).wait(
-            dice.rng.uniform(5, 200)
-        )
-    world.add_person(_living(["outside", "living", "kitchen", "bath"], 300), AWAY, random_body(dice), STRANGER).wait(
-        600
-    )
+        world.add_person(habit(own), AWAY, bodies[name], name).wait(dice.rng.uniform(5, 200))
+    world.add_person(habit(OUTSIDE), AWAY, random_body(dice), STRANGER).wait(600)
     del world.people[at_home:]
     for walker in world.people:
         walker.speed, walker.bendiness = dice.rng.uniform(0.9, 1.25), BENDINESS
-    return enrol(bodies, seed), list(world.run(seconds))
+    return enrol(bodies, seed), world.run(seconds)
 
 
-def tally(truth: Sequence[Frame], named: Sequence[Frame]) -> Counter[str]:
+def tally(truth: Sequence[Frame], named: Sequence[Frame], walks: Sequence[Walk]) -> Counter[str]:
     """Each second, each name in the flat is right or missing. One shown where its owner is not is wrong."""
     counts: Counter[str] = Counter()
+    passed, middles = set(), {round((walk.start + walk.end) / 2) for walk in walks}
     for frame in truth[::10]:
-        at = bisect_right(named, frame.time, key=lambda found: found.time)
-        shown = {(person.name, person.room) for person in (named[at - 1].people if at else ()) if person.name}
+        shown = {(person.name, person.room) for person in frame_at(named, frame.time).people if person.name}
         there = {(person.name, person.room) for person in frame.people}
+        passed = {name for name, room in there if name in passed or (room == "hall" and round(frame.time) in middles)}
         counts["people"] += len(there)
         counts["right name"] += len(shown & there)
         counts["wrong name"] += len(shown - there)
         counts["no name"] += len({name for name, _ in there} - {name for name, _ in shown})
+        counts["not yet past the sensor"] += len(there) - len(passed)
     return counts
 
 
-def _named(recogniser: Recogniser, stream: Iterable[tuple[Readings, list[Frame]]]) -> list[Frame]:
-    namer = Namer(FLAT, Gallery())
-    namer.use(recogniser)
-    return [frame for readings, frames in stream for frame in namer.update(readings, frames)]
+def _alarms(truth: Sequence[Frame], sightings: Iterable[Sighting]) -> Iterator[str]:
+    """Who made each walk that was made alone, and what it was called."""
+    for sighting in sightings:
+        there = frame_at(truth, (sighting.walk.start + sighting.walk.end) / 2).people
+        if len(walkers := [person.name for person in there if person.room == sighting.room]) == 1:
+            who = "visitor" if walkers[0] == STRANGER else "residents"
+            yield who
+            if sighting.name == STRANGER:
+                yield f"{who} called a stranger"
 
 
-def _unnamed(frames: list[Frame]) -> list[Frame]:
-    return [frame._replace(people=tuple(p._replace(name=None) for p in frame.people)) for frame in frames[::5]]
+def one_run(seed: int, seconds: float, at_home: int, habit: Callable[[str], Habit]) -> Counter[str]:
+    gallery, stretches = live(seed, seconds, at_home, habit)
+    tracker, namer, truth, named, sightings = Tracker(FLAT), Namer(FLAT, gallery), [], [], []
+    for readings, frames in stretches:
+        truth += frames
+        named += namer.update(readings, tracker.update(readings))
+        sightings += namer.sightings()
+    return tally(truth, named, [sighting.walk for sighting in sightings]) + Counter(_alarms(truth, sightings))
 
 
 def run(quick: bool) -> Iterator[Figure]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    recognisers: dict[int, Recogniser] = {}
-    for (label, at_home), seed in product(HOUSEHOLDS.items(), range(100, 101 if quick else 106)):
-        gallery, stretches = live(seed, 900 if quick else 3600, at_home)
-        recognisers[seed] = recognisers.get(seed) or Recogniser(gallery)
-        truth, tracker = [frame for _, frames in stretches for frame in frames], Tracker(FLAT)
-        counts[label] += tally(truth, _named(recognisers[seed], ((r, tracker.update(r)) for r, _ in stretches)))
-        counts[f"{label}, true tracks"] += tally(
-            truth, _named(recognisers[seed], ((r, _unnamed(f)) for r, f in stretches))
-        )
-    for label, count in counts.items():
-        for outcome in ("right name", "wrong name", "no name"):
-            yield Figure(f"{label}: {outcome}", count[outcome] / count["people"])
+    for label, at_home, habit, hours in (
+        ("a settled day, three residents and a visitor", 4, settled, 6),
+        ("restless, three residents and a visitor", 4, restless, 1),
+        ("restless, two at home", 2, restless, 1),
+        ("restless, one at home", 1, restless, 1),
+    ):
+        seeds, seconds = ([100], 600) if quick else (range(100, 106), hours * 3600)
+        counts = sum((one_run(seed, seconds, at_home, habit) for seed in seeds), Counter())
+        for outcome in ("right name", "wrong name", "no name", "not yet past the sensor"):
+            yield Figure(f"{label}: {outcome}", counts[outcome] / counts["people"])
+        for who in filter(counts.get, ("residents", "visitor")):
+            share = counts[f"{who} called a stranger"] / counts[who]
+            yield Figure(f"{label}: walks of the {who} called a stranger's", share, f"({counts[who]})")

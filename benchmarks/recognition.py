@@ -11,8 +11,7 @@ import numpy as np
 
 from benchmarks import Figure
 from pirtrack.formats.gallery import Gallery
-from pirtrack.identity.beliefs import after_walk, chances_after
-from pirtrack.identity.recogniser import Recogniser, decide
+from pirtrack.identity.recogniser import Recogniser, chances_after, decide
 from pirtrack.signal.walks import find_walks
 from pirtrack.simulation.corridor import USUAL, Conditions, Corridor, Pass, Pedestrian
 from pirtrack.walk import STRANGER, Walk
@@ -107,11 +106,11 @@ def _household(tally: Tally, seed: int) -> None:
         _judge(tally, f"4 enrolled, caution {caution}", recogniser, tests)
     recogniser.caution = 0.5
     for who in [*people[:4] * 3, *(corridor.pedestrian(STRANGER) for _ in range(12))]:
-        beliefs, name = {}, STRANGER
+        chances, name = {}, STRANGER
         for count, (truth, walk) in enumerate(_walks(corridor, corridor.careless(who, 3)), 1):
             if evidence := walk and recogniser.evidence(walk):
-                chances = chances_after(beliefs, 1, evidence, recogniser.names)
-                beliefs, name = after_walk(beliefs, 1, chances), decide(chances, 0.5).name
+                chances = chances_after(chances, evidence, recogniser.names)
+                name = decide(chances, 0.5).name
             _count(tally, f"4 enrolled, pass {count} of a track", truth, name)
     rng = np.random.default_rng(seed)
     for label, nearest, furthest in (("abreast", 0, 0.3), ("in file", 0.6, 3)):

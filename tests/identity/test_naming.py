@@ -3,22 +3,21 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from pirtrack.errors import InputError
 from pirtrack.formats.gallery import Gallery
 from pirtrack.formats.merging import divided
 from pirtrack.frames import Frame, Person
-from pirtrack.identity.beliefs import after_frame, after_walk, chances_after
 from pirtrack.identity.naming import Namer
-from pirtrack.identity.recogniser import Recogniser
+from pirtrack.identity.recogniser import Recogniser, chances_after
+from pirtrack.readings import Readings
 from pirtrack.signal.walks import find_walks
 from pirtrack.site import Site
 from pirtrack.walk import STRANGER
 
 SITE = Site(
-    room=[{"name": name} for name in ("hall", "den", "study", "attic")],
-    door=[{"joins": pair} for pair in (("hall", "den"), ("hall", "study"), ("study", "attic"))],
+    room=[{"name": name} for name in ("hall", "den")],
+    door=[{"joins": pair} for pair in (("hall", "den"), ("hall", "outside"))],
     sensor=[
         {"id": id, "kind": "analog", "room": "hall", "position": (x, -3, 0.8), "heading": 90}
         for id, x in (("s1", 0), ("s2", 2))
@@ -53,15 +52,15 @@ def names(frame):
     return [person.name for person in frame.people]
 
 
-def within(room, *tracks):
-    return [Person(track, room=room) for track in tracks]
+def hall(*places):
+    """Tracks 1, 2, ... at these distances along the hall. None for one that is not there."""
+    return [Person(track, x, 0, "hall") for track, x in enumerate(places, 1) if x is not None]
 
 
-def test_a_walk_names_the_track_that_moved_and_the_name_follows_it(household, namer):
+def test_a_walk_names_the_track_that_moved(household, namer):
     readings, walk = one_pass(household, "Ada")
     standing, made = Person(2, 0, 3, "hall", spread=0.2), namer()
-    frames = story(walk, [[*within(room, 1), standing] for room in ("study", "attic")], [standing])
-    named = made.update(readings, frames)
+    named = made.update(readings, story(walk, [[*hall(6), standing]] * 2, [standing]))
     assert [names(frame) for frame in named[-3:]] == [[None, None], ["Ada", None], ["Ada", None]]
     assert named[-2].time == pytest.approx(walk.end + 2.24)  # a frame of its own, since no other came
     (sighting,) = made.sightings()
@@ -71,18 +70,23 @@ def test_a_walk_names_the_track_that_moved_and_the_name_follows_it(household, na
 @pytest.mark.parametrize(
     ("then", "expected"),
     [
-        ([within("den", 1), within("den", 1, 2)], ["Ada", None]),
-        ([within("den", 1), within("den", 1, 2), within("hall", 1) + within("den", 2)], [None, None]),
-        ([[Person(1, 0, 0, "hall"), Person(2, x, 0, "hall")] for x in (3, 0.3, 3)], [None, None]),
-        ([[Person(1, 0, 0, "hall"), Person(2, x, 0, "hall")] for x in (3, 2, 3)], ["Ada", None]),
-        ([within("den", 1) + within("study", 2), within("attic", 1) + within("study", 2)], [None, None]),
-        ([within("den", 1), [], within("den", 3)], [None]),
+        ([hall(0, 3), hall(0, 0.3), hall(0, 3)], [None, None]),
+        ([hall(0, 3), hall(0, 2), hall(0, 3)], ["Ada", None]),
+        ([hall(0, 3), hall(None, 3)], [None]),
+        ([hall(0), [], [], [], [], hall(None, 0)], [None]),
     ],
-    ids=["sharing a room", "parting", "brushing past", "keeping apart", "jumping", "a new track"],
+    ids=["brushing past", "keeping apart", "leaving the other", "someone else comes"],
 )
-def test_a_possible_swap_makes_the_name_unsure(household, namer, then, expected):
+def test_in_an_analog_room_a_name_stays_on_its_track_until_a_possible_swap(household, namer, then, expected):
     readings, walk = one_pass(household, "Ada")
     assert names(namer().update(readings, story(walk, then))[-1]) == expected
+
+
+def test_a_name_outlasts_a_flicker_of_its_track(household, namer):
+    readings, walk = one_pass(household, "Ada")
+    frames = story(walk, [hall(6), hall(6)])
+    frames += [Frame(frames[-1].time + 1), Frame(frames[-1].time + 2, tuple(hall(None, 6)))]
+    assert names(namer().update(readings, frames)[-1]) == ["Ada"]
 
 
 def test_two_tracks_that_pass_together_get_no_name(household, namer):
@@ -93,35 +97,16 @@ def test_two_tracks_that_pass_together_get_no_name(household, namer):
     assert [sighting[3:] for sighting in made.sightings()] == [(None, None, None)]
 
 
-def test_one_walk_settles_both_of_two_unsure_tracks():
-    beliefs = {track: {"Ada": 0.5, "Ben": 0.5} for track in (1, 2)}
-    beliefs = after_walk(beliefs, 1, chances_after(beliefs, 1, {"Ada": 4, "Ben": -4}, ["Ada", "Ben"]))
-    assert beliefs[1]["Ada"] > 0.95 and beliefs[2]["Ben"] > 0.95
-
-
 def test_passes_add_up():
-    first = chances_after({}, 1, {"Ada": 2.5, "Ben": 2}, ["Ada", "Ben"])
-    assert chances_after({1: first}, 1, {"Ada": 2.5, "Ben": 2}, ["Ada", "Ben"])["Ada"] > first["Ada"] + 0.05
-
-
-ROOMS = st.lists(st.sampled_from(list(SITE.room_named)), min_size=3, max_size=3)
-
-
-@given(st.lists(st.tuples(ROOMS, st.integers(0, 2), st.floats(-9, 30), st.floats(-9, 30)), max_size=25))
-def test_a_name_is_never_in_two_places(steps):
-    beliefs, last = {}, None
-    for rooms, track, ada, ben in steps:
-        frame = Frame(0, tuple(Person(number, room=room) for number, room in enumerate(rooms)))
-        beliefs, last = after_frame(beliefs, last, frame, SITE), frame
-        beliefs = after_walk(beliefs, track, chances_after(beliefs, track, {"Ada": ada, "Ben": ben}, ["Ada", "Ben"]))
-        assert all(sum(own.get(name, 0) for own in beliefs.values()) < 1.001 for name in ("Ada", "Ben"))
+    first = chances_after({}, {"Ada": 2.5, "Ben": 2}, ["Ada", "Ben"])
+    assert chances_after(first, {"Ada": 2.5, "Ben": 2}, ["Ada", "Ben"])["Ada"] > first["Ada"] + 0.05
 
 
 @pytest.mark.parametrize("step", [0.13, 3.0])
 def test_live_and_offline_agree(household, namer, step):
     readings, frames = household.later["Ben"], []
     for walk in find_walks([readings]):
-        frames += story(walk, [within("den", 1)])
+        frames += story(walk, [hall(6)])
     whole, made, live, rest = namer().update(readings, frames), namer(), [], readings
     for low, high in pairwise(np.arange(0, readings.end + 2 * step, step)):
         now, rest = divided(rest, high)
@@ -129,21 +114,39 @@ def test_live_and_offline_agree(household, namer, step):
     assert live == whole and names(whole[-1]) == ["Ben"]
 
 
-def test_names_survive_a_restart_and_a_renaming_but_not_forgetting(household, namer):
+def restarted(household, namer, down_s):
+    """A namer that has taken up Ada's place in the hall, and a function for the names of a track there."""
     readings, walk = one_pass(household, "Ada")
-    first, second, frame = namer(), namer(), Frame(999, tuple(within("den", 1)))
-    first.update(readings, story(walk, [within("den", 1)] * 2))
-    second.restore(json.loads(json.dumps(first.state())))
-    nothing = divided(readings, 0)[0]
-    assert names(second.update(nothing, [frame])[0]) == ["Ada"]
+    first, second = namer(), namer()
+    first.update(readings, story(walk, [hall(6)]))
+    second.restore(json.loads(json.dumps(first.state(), allow_nan=False)))
+    now = readings.end + down_s
+    return second, lambda: names(second.update(Readings(until=now), [Frame(now, tuple(hall(6)))])[-1])
+
+
+def test_names_survive_a_restart_and_a_renaming_but_not_forgetting(household, namer):
+    second, shown = restarted(household, namer, 10)
+    assert shown() == ["Ada"]
     second.use(Recogniser(Gallery({"Eve": household.gallery.people["Ada"]})), {"Ada": "Eve"})
-    assert names(second.update(nothing, [frame])[0]) == ["Eve"]
+    assert shown() == ["Eve"]
     second.use(Recogniser(Gallery()))
-    assert names(second.update(nothing, [frame])[0]) == [None] and "Eve" not in json.dumps(second.state())
+    assert shown() == [None] and "Eve" not in json.dumps(second.state())
+
+
+@pytest.mark.parametrize("down_s", [86_400, -3600])
+def test_names_from_long_ago_or_from_the_future_are_not_taken_up(household, namer, down_s):
+    assert restarted(household, namer, down_s)[1]() == [None]
+
+
+@pytest.mark.parametrize("people", [3, [{"name": "Ada"}], [{"name": "Ada", "room": "hall", "chance": 7}]])
+def test_damaged_names_are_refused(namer, people):
+    with pytest.raises(InputError, match="damaged"):
+        namer().restore({"version": 1, "time": 0, "people": people})
 
 
 def test_with_nobody_enrolled_walks_are_offered_but_not_judged(household):
     readings, walk = one_pass(household, STRANGER)
     frames, off, listening = story(walk, []), Namer(SITE, Gallery()), Namer(SITE, Gallery(), everywhere=True)
     assert off.update(readings, frames) == listening.update(readings, frames) == frames
+    listening.update(Readings(until=readings.end + 5), [])
     assert not off.sightings() and [sighting.name for sighting in listening.sightings()] == [None]
