@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from pirtrack.simulation.body import Body, Glow, Poses
 from pirtrack.simulation.floor import Floor, Spot
@@ -53,6 +55,8 @@ class Walker:
         self.floor, self.body, self.rng, self.name = floor, body, rng, name
         self.speed = rng.uniform(0.6, 1.3)
         self.bendiness = 0.15 * rng.integers(2)
+        self.momentum = 0.0
+        """From 0, for turning on the spot, to about 0.6, for sweeping into each new direction at a changing pace."""
         self.shortest_leg = 0.0
         """Nearer spots are seldom worth walking to."""
         self.passages: list[tuple[float, Door]] = []
@@ -111,8 +115,24 @@ class Walker:
             self._rooms.append(OUTSIDE)
             self.wait(self._rounding_s)
             return
+        if self.momentum and (curve := self._sweep(x, y)) is not None:
+            swell = np.sin(self.rng.uniform(0, 7) + np.linspace(0, self.rng.uniform(2, 6), len(curve)))
+            for (x, y), share in zip(curve.tolist(), 1 + 0.3 * self.momentum * swell, strict=True):
+                self._step(x, y, speed * share, self.spot.room)
+            return
         for point in self.floor.across(self.spot, x, y, self.bendiness * self.rng.normal()):
             self._step(*point, speed, self.spot.room)
+
+    def _sweep(self, x: float, y: float) -> np.ndarray | None:
+        """A cubic Bezier curve that sets off between the present heading and the goal's, if there is room."""
+        last = self._knots[-1]
+        start, leg = complex(last.x, last.y), complex(x - last.x, y - last.y)
+        turn = math.remainder(last.heading - cmath.phase(leg), 2 * math.pi)
+        out, back = (leg * cmath.rect(1 / 3, self.momentum * angle) for angle in (turn, self.rng.normal(0, 1.4)))
+        t = np.linspace(0, 1, 9)[1:]
+        curve = start + 3 * t * (1 - t) * ((1 - t) * out + t * (leg - back)) + t**3 * leg
+        inside = shapely.contains_xy(self.floor.shapes[self.spot.room], curve.real[:-1], curve.imag[:-1])
+        return np.c_[curve.real, curve.imag] if inside.all() else None
 
     def _step(self, x: float, y: float, speed: float, room: str) -> None:
         last = self._knots[-1]
