@@ -1,4 +1,6 @@
 from functools import cache
+from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from pirtrack.simulation.world import World
 from pirtrack.training.calibration import calibrate
 from pirtrack.training.rough_path import RoughPath
 
-WALL = load_site("wall")
+CEILING, WALL = load_site("ceiling"), load_site("wall")
 
 
 def rough(truth, late=0.0, scatter=0.08):
@@ -26,7 +28,7 @@ def crossed(readings):
 def calibrated():
     """From a walk with two wires crossed and the positions' clock 41.3 s ahead."""
     readings, truth = World(WALL, 1, hardware=5).populate(1).advance(240)
-    return calibrate(WALL, [(crossed(readings), rough(truth, late=41.3))])
+    return calibrate(WALL, [(crossed(readings), rough(truth, late=41.3))], learning_s=0)
 
 
 def test_the_clock_and_the_crossed_wires_are_found():
@@ -48,10 +50,36 @@ def test_the_model_helps_with_another_person_whatever_the_order_in_the_site_file
     assert score(truth, frames).mean_error < 0.8 * without
 
 
+def calibrated_with_network(monkeypatch, site, seconds, rounds):
+    """The learning's clock counts rounds, so that a busy machine learns as much as an idle one."""
+    clock = count(step=30 / rounds)
+    monkeypatch.setattr("pirtrack.training.specialist.time", SimpleNamespace(monotonic=lambda: next(clock)))
+    readings, truth = World(site, 1, hardware=5).populate(1).advance(seconds)
+    return calibrate(site, [(readings, rough(truth, scatter=0.03))], learning_s=30)
+
+
+def test_the_rooms_own_network_finds_two_other_people_better(monkeypatch, tmp_path):
+    found = calibrated_with_network(monkeypatch, CEILING, 400, rounds=110)
+    assert found.clock_offsets == [0] and found.model.arrays["0.specialist"].size
+    found.model.save(tmp_path / "model")
+    readings, truth = World(CEILING, 2, hardware=5).populate(2).advance(240)
+    without, with_it = (
+        score(truth, list(Tracker(CEILING, 2, model).track([readings]))).mean_error
+        for model in (None, load_model(tmp_path / "model"))
+    )
+    assert with_it < 0.9 * without
+
+
+def test_a_network_that_has_learned_too_little_is_left_out(monkeypatch):
+    found = calibrated_with_network(monkeypatch, WALL, 160, rounds=3)
+    assert found.model.arrays["0.specialist"].size == 0
+    assert "give it longer" in found.findings[-1]
+
+
 def test_a_model_is_refused_for_another_site(tmp_path):
     calibrated().model.save(tmp_path / "wall.model")
     with pytest.raises(InputError, match=r"another site.*'s1' has another position"):
-        Tracker(load_site("ceiling"), model=load_model(tmp_path / "wall.model"))
+        Tracker(CEILING, model=load_model(tmp_path / "wall.model"))
 
 
 def test_a_short_walk_is_refused():
@@ -64,7 +92,7 @@ def test_positions_of_another_walk_give_no_model_and_spare_the_old_one(pirtrack,
     pirtrack("simulate", "ceiling", "-o", "a.csv", "--seconds", 240)
     pirtrack("simulate", "ceiling", "-o", "b.csv", "--seconds", 240, "--seed", 1)
     (tmp_path / "m").write_text("earlier")
-    done = pirtrack("fit", "ceiling", "--walk", "a.csv", "b.truth.csv", "-o", "m", fails=True)
+    done = pirtrack("fit", "ceiling", "--walk", "a.csv", "b.truth.csv", "-o", "m", "--learn", 0, fails=True)
     assert "error" in done.stderr
     assert (tmp_path / "m").read_text() == "earlier"
 

@@ -5,35 +5,35 @@ import torch
 from pirtrack import load_site
 from pirtrack.tracking.analog.layout import lay_out
 from pirtrack.tracking.analog.network import RoomNetwork, weights_folder
-from pirtrack.training.census import LEVELS, Census, clues, listen_long
 from pirtrack.training.export import export
-from pirtrack.training.network import Network, blank_memory
+from pirtrack.training.network import Network, blank_levels, blank_memory, follow_levels
 from pirtrack.training.scenes import Style, random_scene
 
 
 def test_the_exported_network_answers_as_the_trained_one(tmp_path, monkeypatch):
     torch.manual_seed(0)
     network, layout = Network(), lay_out(load_site("wall"), "room")
-    export(network, census := Census(), tmp_path)
+    export(network, tmp_path)
     monkeypatch.setenv("PIRTRACK_NETWORK", str(tmp_path))
     swings, usable = torch.randn(1, 4, 40), torch.tensor([1.0, 0, 1, 1])[None, :, None]
-    exported, memory = RoomNetwork(layout, None), blank_memory(1, 4, *layout.cells.shape[:2])
+    exported, memory = RoomNetwork(layout, None), blank_memory(1, *layout.pairs.shape[:2])
     maps, plan, kinds = network.prepare(torch.tensor(layout.cells[None]), torch.tensor(layout.pairs[None]))
-    levels, told, found = torch.zeros(1, 4, LEVELS), torch.zeros(1, 9), []
+    levels, told = blank_levels(1, 4), torch.zeros(1, 9)
     for end in range(5, 45, 5):
         belief = exported.step(swings[0, :, end - 5 : end].numpy(), usable.flatten().numpy())
         window = torch.nn.functional.pad(swings[..., :end], (40 - end, 0))
-        memory = network.step(memory, network.listen(window) + kinds, usable, told, maps, plan)
-        answer = network.answer(memory.cells, memory.room)
-        levels, signs = listen_long(levels, window, usable, answer.moving.softmax(-1)[:, 1])
-        found.append(clues(answer, told, signs, memory.room))
-    assert belief.people == pytest.approx(census(torch.stack(found))[0][-1, 0].softmax(-1).detach().numpy(), abs=1e-4)
-    assert belief.motion[:, :2] == pytest.approx(answer.velocity[0].detach().numpy(), abs=1e-4)
+        waves, power = network.split_bands(window)
+        levels = follow_levels(levels, power, usable)
+        memory, answer = network.step(
+            memory, network.listen(window, waves, power, levels) + kinds, usable, told, maps, plan
+        )
+    assert belief.people == pytest.approx(memory.people[0].detach().numpy(), abs=1e-4)
+    assert belief.motion == pytest.approx(answer.by_cell[0, :, 4:].detach().numpy(), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_scenes_put_people_on_the_grid(seed):
-    scene = random_scene(np.random.default_rng(seed), (10, 11), 1 + seed, 100, Style(True, seed > 2, 0.5))
+    scene = random_scene(np.random.default_rng(seed), (10, 11), 1 + seed, 100, Style(True, seed > 2))
     places = scene.places[scene.present > 0]
     assert len(places) >= 100 and (places > 0).all() and (places < (11, 10)).all()
     assert all(np.isfinite(array).all() for array in scene)
@@ -41,7 +41,7 @@ def test_scenes_put_people_on_the_grid(seed):
 
 def test_the_command_trains_a_network_that_the_tracker_loads(pirtrack, tmp_path, monkeypatch):
     shipped = (weights_folder() / "step.onnx").read_bytes()
-    assert "2 of 2" in pirtrack("train", "-o", "mine", "--updates", 2).stderr
+    assert pirtrack("train", "-o", "mine", "--share", 0).stderr.count("update 1: place") == 3
     assert (tmp_path / "mine" / "step.onnx").read_bytes() != shipped
     monkeypatch.setenv("PIRTRACK_NETWORK", str(tmp_path / "mine"))
     frames = RoomNetwork(lay_out(load_site("ceiling"), "room"), 1).step(np.zeros((4, 5), np.float32), np.ones(4))

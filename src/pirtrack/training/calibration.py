@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import shapely
@@ -23,13 +24,19 @@ from pirtrack.training.rough_path import RoughPath
 from pirtrack.training.trial import Trial
 from pirtrack.training.wiring import check_wiring, clock_offset, expected_activity, heard_activity
 
+if TYPE_CHECKING:
+    from pirtrack.training.specialist import Pupil
+
 SHORTEST_WALK_S = 120.0
 LONGEST_WALK_S = 3600.0
 HELD_OUT = 0.2
-_SAME_CLOCK_S = 0.15
-_FLATTERY = 0.12
+_SAME_CLOCK_S = 0.2
+_CLEARLY = 0.95
 """A walk of two that is made from the calibrating walker suits the maps better than other people do."""
-_CROWDS = np.array([[4, 0.005], [4, 0.08]])
+LEARNING_S = 180.0
+_FITTING_S = 15.0  # about, for the progress bar
+_FIRST_LESSON = 0.15
+"""The share of the learning that comes before the trial, on maps that were fitted without the held-out part."""
 
 
 class Calibration(NamedTuple):
@@ -49,9 +56,15 @@ class _RoomWalk(NamedTuple):
 
 
 def calibrate(
-    site: Site, walks: Sequence[tuple[Readings, Sequence[Frame]]], progress: Progress = unwatched
+    site: Site,
+    walks: Sequence[tuple[Readings, Sequence[Frame]]],
+    progress: Progress = unwatched,
+    learning_s: float = LEARNING_S,
 ) -> Calibration:
-    """Each walk is one person's. Every analog room in which they spent SHORTEST_WALK_S is calibrated."""
+    """Each walk is one person's. Every analog room in which they spent SHORTEST_WALK_S is calibrated.
+
+    Each room's own network learns for `learning_s`. With 0 it gets none, and torch is not needed.
+    """
     if not site.analog_rooms:
         raise InputError(f"site {site.name!r} has no analog sensors; on/off sensors need no calibration")
     offsets, by_room = [0.0] * len(walks), {}
@@ -67,17 +80,22 @@ def calibrate(
             "check that the recording and the positions are of the same walk, in metres"
         )
     kept, errors, findings = {}, [], list[str]()
-    for done, (room, room_walks) in enumerate(by_room.items()):
-
-        def room_progress(share: float, done: int = done) -> None:
-            progress((done + share) / len(by_room))
-
-        optics, before, after = _calibrate_room(site, room, room_walks, findings, room_progress)
+    for (room, room_walks), told in zip(by_room.items(), _parts(progress, [1] * len(by_room)), strict=True):
+        optics, before, after = _calibrate_room(site, room, room_walks, learning_s, findings, told)
         errors.append((before, after if optics or len(by_room) == 1 else before))
         if optics:
             kept[room] = optics
     before, after = np.mean(errors, axis=0).tolist()
     return Calibration(to_model_file(site, kept) if kept else None, before, after, offsets, findings)
+
+
+def _parts(progress: Progress, sizes: Sequence[float]) -> list[Progress]:
+    """A Progress for each of several jobs in a row."""
+
+    def part(start: float, end: float) -> Progress:
+        return lambda share: progress(start + share * (end - start))
+
+    return [part(*span) for span in pairwise(np.cumsum([0, *sizes]) / sum(sizes))]
 
 
 def _aligned(site: Site, room: str, readings: Readings, truth: Sequence[Frame]) -> _RoomWalk | None:
@@ -105,7 +123,7 @@ def _aligned(site: Site, room: str, readings: Readings, truth: Sequence[Frame]) 
 
 
 def _calibrate_room(
-    site: Site, room: str, walks: list[_RoomWalk], findings: list[str], progress: Progress
+    site: Site, room: str, walks: list[_RoomWalk], learning_s: float, findings: list[str], progress: Progress
 ) -> tuple[Optics | None, float, float]:
     sensors, bounds = site.analog_rooms[room], np.reshape(shapely.bounds(site.floor(room)), (2, 2))
     whole = Stretch(*map(np.concatenate, zip(*(walk.stretch for walk in walks), strict=True)))
@@ -119,14 +137,32 @@ def _calibrate_room(
 
     held_out = known & (known.cumsum() > (1 - HELD_OUT) * known.sum())
     rest = whole._replace(usable=whole.usable & ~held_out[:, None])
-    trial = fit_optics(sensors, bounds, rest, lambda share: progress(0.45 * share))._replace(wiring=channels)
-    test = Trial(site, room, whole, held_out, trial.rails, channels)
-    before, after = test.error(1, None), test.error(1, trial)
+    pupil, first_s = _pupil(site, room) if learning_s else None, _FIRST_LESSON * learning_s
+
+    def fit(walk: Stretch, seconds: float, fitting: Progress, learning: Progress) -> Optics:
+        optics = fit_optics(sensors, bounds, walk, fitting)._replace(wiring=channels)
+        path = walk.path[1::2][walk.usable.any(axis=1)]
+        return optics._replace(specialist=pupil.learn(optics, path, seconds, learning)) if pupil else optics
+
+    parts = _parts(progress, [_FITTING_S, first_s, _FITTING_S, learning_s - first_s])
+    optics = fit(rest, first_s, *parts[:2])
+    trial = Trial(site, room, whole, held_out, optics.rails, channels)
+    before, after = trial.error(1, None), trial.error(1, optics)
     if not after < before:
         findings.append(f"room {room!r} is tracked no better with calibration than without, and is left as it was")
         return None, before, after
-    # Matching several people needs sharper maps than matching one. Where it does not help, it is left to the network.
-    crowds = {(1 - _FLATTERY) * test.error(2, None): trial.crowd}
-    crowds |= {test.error(2, trial._replace(crowd=crowd)): crowd for crowd in _CROWDS}
-    optics = fit_optics(sensors, bounds, whole, lambda share: progress(0.55 + 0.45 * share))
-    return optics._replace(wiring=channels, crowd=crowds[min(crowds)]), before, after
+    # Matching two people needs sharper maps than matching one.
+    matches_two = trial.error(2, optics._replace(most_matched=2)) < _CLEARLY * trial.error(2, optics)
+    optics = fit(whole, learning_s - first_s, *parts[2:])
+    if pupil and not trial.error(2, optics) < trial.error(2, None):
+        findings.append(
+            f"the network for room {room!r} has not learned enough to help, and is left out; give it longer"
+        )
+        return optics._replace(specialist=optics.specialist[:0]), before, after
+    return optics._replace(most_matched=1 + matches_two), before, after
+
+
+def _pupil(site: Site, room: str) -> Pupil:
+    from pirtrack.training.specialist import Pupil  # only now is torch needed
+
+    return Pupil(site, room)

@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from pirtrack.formats.atomic import replacing
 from pirtrack.tracking.analog.layout import CELL_FEATURES, PAIR_FEATURES
 from pirtrack.tracking.analog.shapes import WINDOW
-from pirtrack.training.census import LEVELS, MEMORY, Census, clues, listen_long
-from pirtrack.training.network import COUNTS, Memory, Network, blank_memory
+from pirtrack.training.network import COUNTS, Memory, Network, blank_levels, blank_memory, follow_levels
 
 _AXES = {
     "layout": {1: "rows", 2: "columns"},
@@ -23,15 +22,15 @@ _AXES = {
     "plan": {1: "rows", 2: "columns"},
     "kinds": {1: "sensors"},
     "sensors": {1: "sensors"},
-    "cells": {1: "rows", 2: "columns"},
+    "cells": {1: "cells"},
     "levels": {1: "sensors"},
 }
 
 
 class _Prepare(nn.Module):
-    def __init__(self, network: Network, census: Census) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
-        self.network, self.census = network, census
+        self.network = network
 
     def forward(self, cells: Tensor, pairs: Tensor) -> tuple[Tensor, ...]:
         return self.network.prepare(cells, pairs)
@@ -39,31 +38,28 @@ class _Prepare(nn.Module):
 
 class _Step(_Prepare):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        windows, usable, told, maps, plan, kinds, *before, levels, recent, lasting = inputs
-        memory = self.network.step(Memory(*before), self.network.listen(windows) + kinds, usable, told, maps, plan)
-        answer = self.network.answer(memory.cells, memory.room)
-        by_cell = torch.cat([answer.density, answer.velocity, answer.stirring[..., None]], dim=-1)
-        moving = answer.moving.softmax(-1)
-        levels, signs = listen_long(levels, windows, usable, moving[:, 1])
-        count, (recent, lasting) = self.census(clues(answer, told, signs, memory.room)[None], (recent, lasting))
-        by_room = torch.cat([count[0].softmax(-1), moving, answer.crossing.sigmoid()], dim=-1)
-        return by_cell, by_room, *memory, levels, recent, lasting
+        windows, usable, told, maps, plan, kinds, *before, levels = inputs
+        waves, power = self.network.split_bands(windows)
+        levels = follow_levels(levels, power, usable)
+        heard = self.network.listen(windows, waves, power, levels) + kinds
+        memory, answer = self.network.step(Memory(*before), heard, usable, told, maps, plan)
+        by_room = torch.cat([memory.people, answer.moving.softmax(-1), answer.crossing.sigmoid()], dim=-1)
+        return answer.by_cell, by_room, *memory, levels
 
 
-def export(network: Network, census: Census, folder: Path) -> None:
+def export(network: Network, folder: Path) -> None:
     """Write layout.onnx and step.onnx."""
     layout = {"layout": torch.zeros(1, 5, 7, CELL_FEATURES), "pairs": torch.zeros(1, 3, 35, PAIR_FEATURES)}
     prepared = dict(zip(["maps", "plan", "kinds"], network.prepare(*layout.values()), strict=True))
     news = {"windows": torch.zeros(1, 3, WINDOW), "usable": torch.ones(1, 3, 1), "told": torch.zeros(1, COUNTS)}
-    memories = blank_memory(1, 3, 5, 7)._asdict() | {"levels": torch.zeros(1, 3, LEVELS)}
-    memories |= {name: torch.zeros(1, 1, MEMORY) for name in ("recent", "lasting")}
+    memories = blank_memory(1, 3, 35)._asdict() | {"levels": blank_levels(1, 3)}
     step = news | prepared | memories
     answers = ["by_cell", "by_room", *(f"next_{name}" for name in memories)]
     folder.mkdir(parents=True, exist_ok=True)
     for name, graph, inputs, outputs in (("layout", _Prepare, layout, list(prepared)), ("step", _Step, step, answers)):
         with replacing(folder / f"{name}.onnx") as draft, warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
-                graph(network, census),
+                graph(network),
                 tuple(inputs.values()),
                 draft,
                 input_names=list(inputs),

@@ -146,9 +146,7 @@ def fit_optics(sensors: tuple[Sensor, ...], bounds: np.ndarray, walk: Stretch, p
     table = np.stack([fit.table(fit.maps.mean(axis=0), spacing) for fit in fits], axis=2)
     column, row = np.clip((walk.path - bounds[0]) / spacing, 0, np.array(table.shape[1::-1]) - 1).astype(int).T
     passed, speeds = table[row, column][known], np.hypot(*(walk.path - before)[known].T) / BEAT_S
-    pace = np.median(speeds[speeds >= speeds.mean() / 2])
+    pace = float(np.median(speeds[speeds >= speeds.mean() / 2]))
     grain = math.sqrt(passed[..., 0].var(axis=0).sum() / ((passed[..., 1:3] ** 2).mean(axis=0).sum() + 1e-12))
     rails, taps, hiss = (np.array([getattr(fit, name) for fit in fits]) for name in ("rails", "taps", "hiss"))
-    return Optics(
-        np.arange(len(fits)), rails, taps, hiss, grid, table, np.array([0.9 * grain, pace]), np.array([1, 0.02])
-    )
+    return Optics(np.arange(len(fits)), rails, taps, hiss, grid, table, 0.9 * grain, pace, 1, np.zeros(0, np.uint8))

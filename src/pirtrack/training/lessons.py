@@ -1,4 +1,4 @@
-"""The endless order in which scenes are shown to the network."""
+"""The order in which scenes are shown to the network."""
 
 from __future__ import annotations
 
@@ -16,10 +16,22 @@ from pirtrack.training.random_sites import random_size
 from pirtrack.training.scenes import Scene, Style, random_scene
 
 BATCH = 16
-STEPS = 30
-"""Gradients reach this far back. Memory is carried on through the whole scene."""
-STEADY_STREAMS, STREAMS = 10, 21
+STREAMS = 21
 _SENSOR_ODDS = np.array([0.01, 0.04, 0.12, 0.42, 0.14, 0.17, 0.03, 0.04, 0.02, 0.005, 0, 0.005])
+
+
+class Course(NamedTuple):
+    """One stage of the training."""
+
+    updates: int
+    rates: tuple[float, float]
+    """The learning rate falls in a straight line between these."""
+    steps: int
+    """Gradients reach this far back. Memory is carried on through the whole scene."""
+    ordinary: bool
+    steady_streams: int
+    longest_scene: int
+    """In steps. Steady scenes are shorter."""
 
 
 class Lesson(NamedTuple):
@@ -33,30 +45,26 @@ class Lesson(NamedTuple):
 class Lessons(IterableDataset):
     """Several batches of scenes take turns, so that neighbouring updates see different rooms."""
 
-    def __init__(self, seed: int, ordinary: bool) -> None:
-        self.seed, self.ordinary = seed, ordinary
+    def __init__(self, course: Course, seed: int) -> None:
+        self.course, self.seed = course, seed
 
     def __iter__(self) -> Iterator[Lesson]:
-        rngs = [np.random.default_rng([self.seed, number + STREAMS * self.ordinary]) for number in range(STREAMS)]
-        streams = [_stream(number, rng, self.ordinary) for number, rng in enumerate(rngs)]
+        streams = [self._stream(number) for number in range(STREAMS)]
         while True:
             yield from map(next, streams)
 
-
-def _stream(number: int, rng: np.random.Generator, ordinary: bool) -> Iterator[Lesson]:
-    steady = number * STEADY_STREAMS % STREAMS < STEADY_STREAMS
-    while True:
-        for part, scenes in enumerate(random_lessons(rng, None, Style(steady, ordinary, telling=0.75))):
-            yield Lesson(number, part == 0, scenes)
-
-
-def random_lessons(rng: np.random.Generator, steps: int | None, style: Style) -> Iterator[Scene]:
-    """One batch of scenes, STEPS at a time."""
-    size = random_size(rng)
-    sensors = max(1 + rng.choice(len(_SENSOR_ODDS), p=_SENSOR_ODDS), round(size[0] * size[1] / 20))
-    steps = steps or STEPS * int(rng.integers(5, 16) if style.steady else rng.integers(18, 50))
-    scenes = [random_scene(rng, grid_shape(*size), sensors, steps, style) for _ in range(BATCH)]
-    whole = [np.stack(arrays) for arrays in zip(*scenes, strict=True)]
-    whole[3] = sliding_window_view(whole[3], WINDOW, axis=2)[:, :, ::SAMPLES_PER_STEP].swapaxes(1, 2)
-    for start in range(0, steps, STEPS):
-        yield Scene(*whole[:3], *(array[:, start : start + STEPS].copy() for array in whole[3:]))
+    def _stream(self, number: int) -> Iterator[Lesson]:
+        course = self.course
+        rng = np.random.default_rng([self.seed, number, course.steps, course.ordinary])
+        style = Style(number * course.steady_streams % STREAMS < course.steady_streams, course.ordinary)
+        while True:
+            size = random_size(rng)
+            sensors = max(1 + rng.choice(len(_SENSOR_ODDS), p=_SENSOR_ODDS), round(size[0] * size[1] / 20))
+            length = rng.uniform(0.35, 1) * course.longest_scene * (0.3 if style.steady else 1)
+            steps = course.steps * max(round(length / course.steps), 1)
+            scenes = [random_scene(rng, grid_shape(*size), sensors, steps, style) for _ in range(BATCH)]
+            whole = [np.stack(arrays) for arrays in zip(*scenes, strict=True)]
+            whole[3] = sliding_window_view(whole[3], WINDOW, axis=2)[:, :, ::SAMPLES_PER_STEP].swapaxes(1, 2)
+            for start in range(0, steps, course.steps):
+                parts = (array[:, start : start + course.steps].copy() for array in whole[3:])
+                yield Lesson(number, start == 0, Scene(*whole[:3], *parts))

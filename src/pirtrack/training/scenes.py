@@ -18,6 +18,7 @@ from pirtrack.tracking.analog.shapes import LAG_STEPS, MOST_PEOPLE, TOLD_STEPS, 
 from pirtrack.training.random_sites import ROOM, random_site, random_size
 
 MOVING_M_PER_S = 0.15
+_TOLD_SHARE = 0.75  # of the steady scenes
 _RATE = SAMPLES_PER_STEP / STEP_S
 
 
@@ -31,7 +32,7 @@ class Scene(NamedTuple):
     present: np.ndarray  # (step, person)
     places: np.ndarray  # (step, person, xy), in cells from the grid's corner
     velocities: np.ndarray  # (step, person, xy)
-    crossings: np.ndarray  # (step, 2): whether someone came in, and went out, in the last second
+    crossings: np.ndarray  # (step, person, 2): whether they came in, and went out, in the last second
 
 
 class Style(NamedTuple):
@@ -39,8 +40,6 @@ class Style(NamedTuple):
     """Nobody comes or goes."""
     ordinary: bool
     """Most scenes avoid the extremes of hardware, and people cross the room at a speed that suits its size."""
-    telling: float
-    """The share of steady scenes whose count is given."""
 
 
 def random_scene(rng: np.random.Generator, shape: tuple[int, int], sensors: int, steps: int, style: Style) -> Scene:
@@ -65,12 +64,12 @@ def random_scene(rng: np.random.Generator, shape: tuple[int, int], sensors: int,
             np.gradient(motion.poses.xy, axis=0)[ticks] * _RATE,
         )
     before = present[np.maximum(np.arange(steps) - round(1 / STEP_S), 0)]
-    crossings = np.c_[(present & ~before).any(axis=1), (before & ~present).any(axis=1)]
+    crossings = np.stack([present & ~before, before & ~present], axis=-1)
 
     if rng.random() < 0.1:
         site = site.model_copy(update={"doors": (Door(joins=(ROOM, "outside")),)})
     layout = lay_out(site, ROOM)
-    is_told = np.full(steps, style.steady and rng.random() < style.telling)
+    is_told = np.full(steps, style.steady and rng.random() < _TOLD_SHARE)
     for start in rng.choice([0, *rng.integers(steps, size=3)], rng.poisson(0.25)):  # a restart, or a user's correction
         is_told[start : start + TOLD_STEPS] = True
     told = np.eye(MOST_PEOPLE + 1)[present.sum(axis=1)] * is_told[:, None]
@@ -91,14 +90,17 @@ def _cast(world: World, rng: np.random.Generator, steady: bool) -> None:
         for _ in range(1 + rng.choice(7, p=[0.26, 0.38, 0.25, 0.06, 0.025, 0.02, 0.005])):
             world.add_person(wandering(*pauses))
     else:
-        longest_pause = rng.uniform(8, 35) if rng.random() < 0.85 else rng.uniform(35, 200)
-        habit = visiting(rng.uniform(25, 120), rng.uniform(15, 70), rng.uniform(0.15, 0.6), longest_pause)
+        standing = rng.random() < 0.85
+        longest_pause = rng.uniform(8, 35) if standing else rng.uniform(35, 200)
+        habit = visiting(rng.uniform(30, 140), rng.uniform(15, 70), rng.uniform(0.15, 0.6), longest_pause)
         inside_at_first = rng.choice([0, 0.6], p=[0.7, 0.3])
-        for _ in range(rng.choice(8, p=[0.03, 0.12, 0.25, 0.43, 0.1, 0.04, 0.025, 0.005])):
-            world.add_person(habit, None if rng.random() < inside_at_first else AWAY)
+        for _ in range(rng.choice(8, p=[0.02, 0.12, 0.25, 0.47, 0.08, 0.035, 0.02, 0.005])):
+            visitor = world.add_person(habit, None if rng.random() < inside_at_first else AWAY)
+            visitor.body.sway[:, 0] *= 1.7 if standing else 1  # whoever pauses for long sits, and sways less
     pace = rng.uniform(0.8, 1.1)
     for walker in world.people:
         walker.speed *= pace * (rng.uniform(0.4, 1.3) if rng.random() < 0.1 else 1)
+        walker.momentum = max(rng.uniform(-0.2, 0.6), 0)
     for kind in ("fan", "curtain", "sunlight", "cat"):
         if rng.random() < (0.02 if steady else 0.045):
             world.add_nuisance(kind)

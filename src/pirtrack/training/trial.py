@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from pirtrack.evaluation.scores import score
+from pirtrack.frames import Frame, Person
 from pirtrack.readings import Readings, Signal
 from pirtrack.signal.resampling import GRID_HZ, STEP_S
 from pirtrack.site import Site
@@ -30,17 +31,20 @@ class Trial:
 
     def error(self, people: int, optics: Optics | None) -> float:
         """The mean distance from the rough positions."""
-        distances = []
+        errors = []
         for repeat in range(1, _REPEATS + 1 if people > 1 else 2):
             shifts = [person * repeat * len(self._swings) // (people * _REPEATS + 1) for person in range(people)]
             readings = self._readings(sum(np.roll(self._swings, shift, axis=0) for shift in shifts) + self._levels)
             paths = np.stack([np.roll(self._path, 2 * shift, axis=0) for shift in shifts], axis=1)
-            for time, found, _ in AnalogRoom(self._site, self._room, people, optics).update(readings, readings.end):
-                if time >= _SETTLING_S:
-                    true = paths[round(time / BEAT_S) + 1]  # the first beat is half a beat before the first sample
-                    table = np.linalg.norm(true[:, None] - [(person.x, person.y) for person in found], axis=2)
-                    distances.append(table[linear_sum_assignment(table)].mean())
-        return float(np.mean(distances))
+            truth = [  # the first beat is half a beat before the first sample
+                Frame(
+                    (beat - 0.5) * BEAT_S, tuple(Person(track, x, y, self._room) for track, (x, y) in enumerate(places))
+                )
+                for beat, places in enumerate(paths.tolist())
+            ]
+            found = AnalogRoom(self._site, self._room, people, optics).update(readings, readings.end)
+            errors.append(score([f for f in truth if _SETTLING_S < f.time < found[-1].time], found).mean_error)
+        return float(np.mean(errors))
 
     def _readings(self, unclipped: np.ndarray) -> Readings:
         middle, half, knee = self._rails.T[..., None]

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from pirtrack.signal.resampling import STEP_S
 from pirtrack.site import Sensor
 
-_AMPLIFIER_DELAY_S = 0.1
+_AMPLIFIER_DELAY_S = 0.24  # of the signals' activity behind the walker; it differs by about 0.05 s between makes
 _POOR_AGREEMENT = 0.25
 
 

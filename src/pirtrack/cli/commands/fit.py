@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 from pirtrack.cli.output import progress_bar
-from pirtrack.cli.recording_options import DateOrder, Rate, SiteFile, TimeColumn, Timezone, spare_inputs
+from pirtrack.cli.recording_options import SiteFile, reading_options, spare_inputs
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
+from pirtrack.formats.clock import TimeOptions
 
 app = typer.Typer()
 
@@ -21,6 +22,7 @@ class Method(StrEnum):
 
 
 @app.command()
+@reading_options
 def fit(
     site_file: SiteFile,
     walk: Annotated[
@@ -28,21 +30,22 @@ def fit(
         typer.Option(metavar="RECORDING TRUTH", help="A recording and the walker's positions. May be repeated."),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model to write.")],
-    method: Annotated[
-        Method, typer.Option(case_sensitive=False, help="pirils needs the train extra.")
-    ] = Method.WAVEFORMS,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    method: Annotated[Method, typer.Option(case_sensitive=False)] = Method.WAVEFORMS,
+    learn: Annotated[
+        float,
+        typer.Option(
+            ge=0, le=86400, metavar="SECONDS", help="How long each room's own network learns; 0 needs no torch."
+        ),
+    ] = 180,
+    *,
+    times: TimeOptions,
 ) -> None:
-    """Learn this installation from a walk with rough positions, for `track --model`."""
+    """Learn this installation from a walk with rough positions, for `track --model`. Needs the train extra."""
     from pirtrack.formats.labelled_walk import read_walk
     from pirtrack.formats.site_file import load_site
-    from pirtrack.formats.times import TimeOptions
 
     spare_inputs([output], [site_file, *(path for pair in walk for path in pair)])
-    site, times = load_site(site_file), TimeOptions(rate, time_column, timezone, date_order)
+    site = load_site(site_file)
     walks = [read_walk(site, recording, truth, times) for recording, truth in walk]
     with replacing(output) as draft:  # a bad destination is found before the long work
         if method is Method.PIRILS:
@@ -54,7 +57,7 @@ def fit(
         from pirtrack.training.calibration import calibrate
 
         with progress_bar("Calibrating") as progress:
-            found = calibrate(site, walks, progress)
+            found = calibrate(site, walks, progress, learn)
         for (_, truth), offset in zip(walk, found.clock_offsets, strict=True):
             if offset:
                 print(f"{truth}: its clock was moved by {offset:+.2f} s to match the recording", file=sys.stderr)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 from pirtrack.errors import InputError
 from pirtrack.formats.model_file import ModelFile, layout_of
@@ -12,12 +13,17 @@ from pirtrack.tracking.analog.room import AnalogRoom
 from pirtrack.tracking.estimator import RoomEstimator
 
 METHOD = "waveforms"
+_NUMBERS = ("grain", "pace", "most_matched")
+_ARRAYS = tuple(key for key in Optics._fields if key not in _NUMBERS)
 
 
 def to_model_file(site: Site, optics: Mapping[str, Optics]) -> ModelFile:
     layout = {name: sensor for name, sensor in layout_of(site).items() if sensor["room"] in optics}
     rooms = [{"name": room, "sensors": [sensor.id for sensor in site.analog_rooms[room]]} for room in optics]
-    arrays = {f"{n}.{key}": array for n, each in enumerate(optics.values()) for key, array in each._asdict().items()}
+    arrays: dict[str, Any] = {}
+    for number, (room, each) in enumerate(zip(rooms, optics.values(), strict=True)):
+        room |= {key: getattr(each, key) for key in _NUMBERS}
+        arrays |= {f"{number}.{key}": getattr(each, key) for key in _ARRAYS}
     return ModelFile(METHOD, layout, {"rooms": rooms}, arrays)
 
 
@@ -30,7 +36,8 @@ class CalibratedModel:
         found: dict[str, RoomEstimator] = {}
         for number, room in enumerate(self._file.settings["rooms"]):
             try:
-                optics = Optics(*(self._file.arrays[f"{number}.{key}"] for key in Optics._fields))
+                arrays: dict[str, Any] = {key: self._file.arrays[f"{number}.{key}"] for key in _ARRAYS}
+                optics = Optics(**arrays, **{key: room[key] for key in _NUMBERS})
             except KeyError as error:
                 raise InputError(f"the model is damaged: it lacks {error}") from None
             by_id = {sensor.id: sensor for sensor in site.analog_rooms[room["name"]]}

@@ -14,7 +14,7 @@ STRAIGHT, TURNING, STILL = range(3)
 # For each gait, in a beat: the chance that it ends, the share of the velocity that is kept, and its random change.
 _ENDS = (0.05, 0.15, 0.02)
 _KEPT = (1.0, 0.8, 0.5)
-_JOLT_M_PER_S = (0.025, 0.25, 0.02)
+_JOLT_M_PER_S = (0.06, 0.25, 0.02)
 _PACE_SPREAD = 0.5  # m/s, as if measured anew at every beat
 _MISFIT_SHARE = 0.7  # the rest of the misfit that calibration found was its path's
 _TRUST = 0.6  # neighbouring beats share their errors, so each counts for less than one
@@ -76,8 +76,8 @@ def move(
                 covs[g, i, axis + 2] *= kept
                 covs[g, i, axis] += BEAT_S * covs[g, i, axis + 2]
             covs[g, axis, axis] += 0.005**2
-        covs[g, WARMTH, WARMTH] += 0.02**2
-        means[g, WARMTH] += 0.02 * (1 - means[g, WARMTH])
+        covs[g, WARMTH, WARMTH] += 0.01**2
+        means[g, WARMTH] += 0.003 * (1 - means[g, WARMTH])
 
         if gaits[g] == STRAIGHT:  # people who walk do so at about one speed, and that tells distance
             along_x, along_y = means[g, VX] / speed, means[g, VY] / speed
@@ -115,7 +115,7 @@ def predict(means: np.ndarray, covs: np.ndarray, table: np.ndarray, grid: np.nda
                 for j in range(SIZE):
                     doubt += found[g, s, i] * covs[g, i, j] * found[g, s, j]
             found[g, s, SIZE] = warmth * found[g, s, WARMTH]
-            found[g, s, SIZE + 1], found[g, s, SIZE + 2] = _MISFIT_SHARE * misfit, doubt
+            found[g, s, SIZE + 1], found[g, s, SIZE + 2] = _MISFIT_SHARE * warmth**2 * misfit, doubt
     return found
 
 

@@ -16,9 +16,11 @@ GUESSES = 800
 FRESH = GUESSES // 5
 SPARING = 0.4
 """Guesses are resampled by this power of their weight, so that runners-up get the time to prove themselves."""
-GUIDANCE = 0.25
+LOST = (0.02, 0.08)
+"""The chance in a step that all guesses lose their person: alone, and in company."""
+GUIDANCE = 0.35
 """The power to which the network's density weighs on the guesses at each step."""
-PROVING_S = 2.0
+PROVING_S = 4.0
 """For each other person: a young guess may fit by chance, so the network's density stands in until it has lasted."""
 CLAIM_CELLS = 2.0
 """How far round their guesses a person accounts for the network's density."""
@@ -37,7 +39,6 @@ class Matcher:
     """
 
     def __init__(self, layout: Layout, optics: Optics) -> None:
-        self._most_people, self._lost = optics.crowd
         self._layout, self._optics = layout, optics
         self._points = layout.points.reshape(-1, 2)
         self._rng = np.random.default_rng(0)
@@ -56,7 +57,7 @@ class Matcher:
         signal, doubt = unclip(swings, levels, optics.rails)
         self._signal = np.hstack([self._signal[:, signal.shape[1] :], signal])
         self._doubt = np.hstack([self._doubt[:, doubt.shape[1] :], doubt])
-        people = people if people <= self._most_people else 0
+        people = people if people <= optics.most_matched else 0
         if people != len(self._scores):
             self._start(belief, people)
         if not people:
@@ -83,8 +84,7 @@ class Matcher:
     def _beat(self, changes: np.ndarray, noises: np.ndarray, usable: np.ndarray) -> None:
         optics, count, scores = self._optics, len(self._means), self._scores.reshape(-1)
         dice = self._rng.random(count, np.float32), self._rng.standard_normal((count, 2), np.float32)
-        grain, pace = optics.walker
-        move(self._means, self._covs, self._gaits, scores, grain, pace, *dice)
+        move(self._means, self._covs, self._gaits, scores, optics.grain, optics.pace, *dice)
         predicted = predict(self._means, self._covs, optics.table, optics.grid)
         change, misfit, doubt = np.moveaxis(predicted[..., SIZE:].reshape(*self._scores.shape, -1, 3), -1, 0)
         weights = _normalised(self._scores)[:, None].astype(np.float32)
@@ -120,7 +120,7 @@ class Matcher:
             for array in (self._means, self._covs, self._gaits, self._ages):
                 array[first : first + len(kept)] = array[first + kept]
             scores[:-FRESH] = (1 - SPARING) * scores[kept]
-            scores[-FRESH:] = np.log(self._lost * np.exp(scores[:-FRESH]).sum() / FRESH)
+            scores[-FRESH:] = np.log(LOST[len(self._scores) > 1] * np.exp(scores[:-FRESH]).sum() / FRESH)
             self._plant(first + np.arange(len(kept), GUESSES), belief, unclaimed[person])
 
     def _plant(self, guesses: np.ndarray, belief: Belief, density: np.ndarray) -> None:
@@ -131,6 +131,6 @@ class Matcher:
         self._means[guesses, :2] = self._points[points] + self._layout.cell_size / 2 * (rng.random((count, 2)) - 0.5)
         self._means[guesses, 2:4] = (motion[:, :2] + rng.normal(0, 0.35, (count, 2))) * moving[:, None]
         self._means[guesses, 4], self._ages[guesses] = 1, 0
-        grain = self._optics.walker[0]
-        self._covs[guesses] = np.diag(np.square([0.9 * grain, 0.9 * grain, 0.2, 0.2, 0.1]))
+        grain = self._optics.grain
+        self._covs[guesses] = np.diag(np.square([0.9 * grain, 0.9 * grain, 0.2, 0.2, 0.3]))
         self._gaits[guesses] = np.where(moving, np.where(rng.random(count) < 0.3, TURNING, STRAIGHT), STILL)

@@ -34,14 +34,18 @@ def weights_folder() -> Path:
     return Path(os.environ.get("PIRTRACK_NETWORK") or str(files(__package__) / "weights"))
 
 
-@lru_cache(maxsize=32)
-def _session(path: Path, sizes: tuple[tuple[str, int], ...] = ()) -> onnxruntime.InferenceSession:
+def open_graph(graph: bytes, sizes: tuple[tuple[str, int], ...] = ()) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # a step is too small to share out
     for axis, size in sizes:  # with its sizes fixed, the graph loses the nodes that work them out
         options.add_free_dimension_override_by_name(axis, size)
-    return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+@lru_cache(maxsize=32)
+def _session(path: Path, sizes: tuple[tuple[str, int], ...] = ()) -> onnxruntime.InferenceSession:
+    return open_graph(path.read_bytes(), sizes)
 
 
 class RoomNetwork:
@@ -64,7 +68,7 @@ class RoomNetwork:
         self._outputs = [each.name for each in self._step.get_outputs()]
         memories = [name.removeprefix("next_") for name in self._outputs[2:]]
         self._memory_shapes = {name: shapes[name] for name in memories}
-        self._window = np.zeros((1, len(layout.pairs), WINDOW), np.float32)
+        self.windows = np.zeros((1, len(layout.pairs), WINDOW), np.float32)
         self.forget()
 
     def tell(self, people: int, steps: float = TOLD_STEPS) -> None:
@@ -76,8 +80,8 @@ class RoomNetwork:
 
     def step(self, swings: np.ndarray, usable: np.ndarray) -> Belief:
         """Take the next (sensor, sample) of conditioned signal."""
-        self._window = np.concatenate([self._window[..., swings.shape[1] :], swings[None]], axis=2)
-        self._inputs["windows"], self._inputs["usable"] = self._window, usable.astype(np.float32)[None, :, None]
+        self.windows = np.concatenate([self.windows[..., swings.shape[1] :], swings[None]], axis=2)
+        self._inputs["windows"], self._inputs["usable"] = self.windows, usable.astype(np.float32)[None, :, None]
         by_cell, by_room, *memory = self._step.run(self._outputs, self._inputs)
         self._inputs.update(zip(self._memory_shapes, memory, strict=True))
         self._telling_for -= 1

@@ -24,8 +24,10 @@ class Optics(NamedTuple):
     hiss: np.ndarray  # (sensor,): the variance of a change when nobody moves
     grid: np.ndarray  # [x of the first column, y of the first row, spacing]
     table: np.ndarray  # (row, column, sensor, [flux, its slope in x, in y, a walker's variance about it])
-    walker: np.ndarray  # [metres over which a walker's flux is nearly linear, their usual speed in this room]
-    crowd: np.ndarray  # [the most people whom matching helps, the chance in a step that all guesses lose their person]
+    grain: float  # metres over which a walker's flux is nearly linear
+    pace: float  # the walker's usual speed in this room
+    most_matched: int  # the most people whom matching the waveforms helps
+    specialist: np.ndarray  # the bytes of the ONNX graph of this room's own network; none if it has none
 
 
 def unclip(swings: np.ndarray, levels: np.ndarray, rails: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,8 @@ LONGEST_STRIDE_M = 0.85
 """The furthest that a track moves between frames: a change of mind is a glide, not a jump."""
 _SETTLED_M = 0.015
 _OVERSHOOT = 1.5  # these rounds creep, so each goes further than it asks
-_SOFTNESS_M = 0.08
+_SOFTNESS = 0.14
+"""Of the tracks' spread, for each other person up to two. In doubt, all may be on one side, so tracks keep nearer."""
 _BLUR_M = 0.25
 
 
@@ -66,16 +67,15 @@ class Placer:
         if not len(self.xy):
             return
         xy = self.xy + STEP_S * self._motion[:, :2]
+        softness = 0.02 + _SOFTNESS * min(len(xy) - 1, 2) * sum(self._spreads.ravel().tolist()) / len(xy)
         for _ in range(self._most_rounds):
             distances = self._distances(xy)
             shares = belief.density[None]
             if len(xy) > 1:
-                claims = (self._pulls - distances) / _SOFTNESS_M
+                claims = (self._pulls - distances) / softness
                 claims = np.exp(claims - claims.max(axis=0))
                 shares = claims * (belief.density / claims.sum(axis=0)) + 1e-12
-                self._pulls = 0.7 * self._pulls - _SOFTNESS_M * np.log(
-                    len(xy) * shares.sum(axis=1, keepdims=True) + 1e-3
-                )
+                self._pulls = 0.7 * self._pulls - softness * np.log(len(xy) * shares.sum(axis=1, keepdims=True) + 1e-3)
             weights = shares / distances  # Weiszfeld's step towards the geometric median
             weights /= weights.sum(axis=1, keepdims=True)
             move = weights @ self._points - xy

@@ -19,6 +19,7 @@ from pirtrack.tracking.analog.network import Belief, RoomNetwork
 from pirtrack.tracking.analog.optics import Optics
 from pirtrack.tracking.analog.roster import Roster
 from pirtrack.tracking.analog.shapes import LAG_STEPS
+from pirtrack.tracking.analog.specialist import Specialist
 
 _BLIND_STEPS = PATIENCE_STEPS - 10
 """With no usable sensor, people are kept for this long: just under the time for which steps keep coming."""
@@ -31,13 +32,14 @@ def _frame_time(step: int) -> float:
 class AnalogRoom:
     """Signals are conditioned, the network turns them into a belief, and that is counted and placed.
 
-    With `optics` from a calibration walk, matching the waveforms sharpens the belief.
+    With `optics` from a calibration walk, the room's own network and matching the waveforms sharpen the belief.
     """
 
     def __init__(self, site: Site, room: str, people: int | None = None, optics: Optics | None = None) -> None:
         self.settled = -math.inf
         self._people = people
         layout, sensors = lay_out(site, room), site.analog_rooms[room]
+        self._specialist = Specialist(optics.specialist) if optics and optics.specialist.size else None
         self._matcher = None
         if optics:
             from pirtrack.tracking.analog.matching import Matcher  # only now is the compiler needed
@@ -83,6 +85,8 @@ class AnalogRoom:
             return
         belief = self._network.step(swings, usable)
         count = self._counter.follow(belief) if self._people is None else self._people
+        if self._specialist and count:
+            belief = self._specialist.sharpen(belief, self._network.windows)
         self._belief = self._matcher.sharpen(belief, count, swings, levels, usable) if self._matcher else belief
         self._roster.follow(self._belief, count)
         if self._roster.drop_stale():
