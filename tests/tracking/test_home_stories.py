@@ -87,6 +87,18 @@ def test_a_lone_firing_in_an_empty_house_is_nobody():
     assert rooms(tell([("hall", 0, 5), ("bed2", 5 * HOUR, 3)], 9 * HOUR), HOUR, 9 * HOUR) == {""}
 
 
+def test_two_who_sit_in_two_rooms_are_not_one_who_goes_to_and_fro():
+    site = unmeasured([("hall", "outside"), ("hall", "living"), ("living", "kitchen")])
+    story = [*EVENING, *sitting("living", 600, 3000), *sitting("kitchen", 600, 3000, 1)]
+    assert {len(answer.split()) for answer in rooms(tell(story, 3000, site), 1300, 3000)} == {2}
+
+
+def test_one_who_lays_the_table_stays_one():
+    site = unmeasured([("hall", "outside"), ("hall", "living"), ("living", "kitchen")])
+    trips = [(("living", "kitchen")[trip % 2], 600 + 11 * trip + trip % 3, 16) for trip in range(11)]
+    assert rooms(tell([*EVENING, *trips, *sitting("living", 730, 2000)], 2000, site), 800, 2000) == {"living"}
+
+
 def test_someone_who_was_there_before_the_start_is_found():
     story = [*EVENING, *sitting("living", 600, 6000), *sitting("bed2", 3000, 6000, 1)]
     assert rooms(tell(story, 6000), 3500, 6000) == {"bed2 living"}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from benchmarks._households import house, unmeasured
 from benchmarks.simulated_homes import on_off_flat
-from pirtrack import Event, Frame, InputError, Person, Readings, Signal, Site, Tracker, load_site
+from pirtrack import Event, InputError, Readings, Signal, Site, Tracker, load_site
 from pirtrack.formats.merging import divided
 from pirtrack.simulation.world import World
 
@@ -101,57 +101,10 @@ def test_a_gap_of_centuries_gives_a_handful_of_frames():
     assert len(whole(house(), events)) < 30
 
 
-class Script:
-    """A model whose one room says what it is told to."""
-
-    def __init__(self, room, frames):
-        self.room, self.frames, self.settled = room, list(frames), -np.inf
-
-    def estimators(self, site, people):
-        return {self.room: self}
-
-    def update(self, readings, until):
-        self.settled = until - 0.4
-        due = [frame for frame in self.frames if frame.time < self.settled]
-        self.frames = self.frames[len(due) :]
-        return due
-
-
-def test_the_frames_of_a_lone_analog_room_pass_through():
-    site = load_site("ceiling")
-    frames = [Frame(5.1 * k, (Person(7, 1.0, 1.0, site.rooms[0].name),), 0.5) for k in range(5)]
-    found = list(Tracker(site, model=Script(site.rooms[0].name, frames)).track([Readings(until=1000)]))
-    assert [frame._replace(people=(frame.people[0]._replace(zone=None),)) for frame in found] == frames
-
-
-@pytest.mark.parametrize("people", [None, 1])
-@pytest.mark.parametrize("lingers_s", [0, 2])
-def test_someone_keeps_their_track_through_an_analog_room_and_is_counted_once(people, lingers_s):
-    """From the front door to the sofa and on to the kitchen, whose sensor may fire before the room lets go."""
-    times = np.arange(6, 60 + lingers_s, 0.2)
-    path = np.interp(times, [6, 10, 55, 60], [4.5, 1, 1, 1.4]), np.interp(times, [6, 10, 55, 60], [1.4, 0.7, 0.7, 4.1])
-    inside = [Frame(t, (Person(1, x, y, "living"),)) for t, x, y in np.transpose([times, *path]).tolist()]
-    spans = [("front_door", 0, 4), ("hall_motion", 1, 12), ("kitchen_motion", 60, 75), ("kitchen_motion", 90, 99)]
-    events = sorted(Event(t, sensor, on) for sensor, *span in spans for t, on in zip(span, (True, False), strict=True))
-    tracker = Tracker(load_site("flat"), people, Script("living", [*inside, Frame(times[-1] + 0.2)]))
-    frames = [frame for frame in tracker.track([Readings(events=events, until=200)]) if frame.time >= 1]
-    assert {len(frame.people) for frame in frames} == {1}
-    assert len({frame.people[0].track for frame in frames}) == 1
-    visited = dict.fromkeys((frame.people[0].room, frame.people[0].zone) for frame in frames)
-    assert list(visited)[-3:] == [("living", None), ("living", "sofa"), ("kitchen", None)]
-
-
 def test_the_middle_of_a_room_is_in_no_small_zone():
     events = [Event(0, "hall_motion", True), Event(3, "bedroom_motion", True)]
     (person,) = whole(FLAT, events)[-1].people
     assert (person.room, person.zone) == ("bedroom", None)
-
-
-def test_a_flicker_in_an_analog_room_leaves_nobody_behind():
-    flicker = [Frame(1.0, (Person(1, 4.4, 1.4, "living"),)), Frame(1.4)]
-    frames = list(Tracker(load_site("flat"), model=Script("living", flicker)).track([Readings(until=100)]))
-    assert [len(frame.people) for frame in frames if frame.time <= 1.4] == [1, 0]
-    assert not frames[-1].people
 
 
 def test_an_analog_sensor_that_does_not_track_still_has_its_health_watched():

@@ -41,7 +41,7 @@ class Home:
             self._places.neighbours,
         )
         self._numbering = Numbering()
-        self._handover = Handover(self._places, list(rooms), self._filter, self._numbering)
+        self._handover = Handover(self._places, list(rooms), self._filter, self._numbering, people is not None)
         self._picture = Picture(self._places, people, self._filter, self._handover, self._numbering)
         self._ignored = {index for index, place in enumerate(self._places.all) if place.ignored > 0.9}
         self._events: list[Event] = []
@@ -119,11 +119,13 @@ class Home:
             return
         elif cue is Cue.OFF:
             self._filter.switch(time, place, False, False, hold)
-            self._look_soon(time)
+            self._quiet_since, self._next_look = time, min(self._next_look, time + FIRST_LOOK_S)
         elif cue is Cue.BLIP:
             self._step(time, place, BLIPPED)
         elif cue is Cue.ON:
+            self._handover.before_cue(time, place)
             self._step(time, place)
+            self._handover.after_cue(time, place)
             self._picture.note_firing(place)
             self._cues += 1
             if self._cues % 1024 == 0:
@@ -131,6 +133,7 @@ class Home:
         elif time - hold - CROSSING_S > self._handover.passed.get(place, -math.inf):
             self._filter.places[place]["hold"] = hold
             self._step(time, place, hold + look_again_after(hold))
+            self._handover.after_cue(time, place)
 
     def _step(self, time: float, place: int = 0, window: float = 0.0) -> None:
         self._filter.step(time, place, window)
@@ -160,7 +163,7 @@ class Home:
             self._now, quiet = self._next_look, self._next_look - self._quiet_since
             self._filter.step(self._now)
             self._add_frame(self._now)
-            self._next_look += min(quiet * LOOK_GROWTH, LONGEST_LOOK_S)
+            self._next_look += min(max(quiet, FIRST_LOOK_S) * LOOK_GROWTH, LONGEST_LOOK_S)
             if quiet > LAST_LOOK_S or (quiet > LONGEST_LOOK_S and self._filter.is_empty):
                 self._next_look = math.inf
 
@@ -180,13 +183,13 @@ class Home:
 
     def correct(self, room: str | None, count: int) -> None:
         if room in self._rooms:
-            self._rooms[room].correct(count)
+            self._correct_room(room, count)
             return
         if room is None:
             spare_room = self._places.all[self._places.middle].room
             for name in sorted(self._rooms, key=spare_room.__eq__):
                 inside = count if name == spare_room else sum(key[0] == name for key in self._handover.inside)
-                self._rooms[name].correct(min(inside, count))
+                self._correct_room(name, min(inside, count))
                 count -= min(inside, count)
         if self._now is None:
             people = self._saved[1] if self._saved else []
@@ -194,10 +197,17 @@ class Home:
             return
         self._reach(max(self._now, self._settled))
         self._step(self._now)
-        self._filter.reset(self._corrected(self._filter.presences(), room, count))
+        self._filter.reset(self._corrected(self._presences(), room, count))
         if room is None:
             self._filter.expect_no_others()
         self._step(self._now)
+
+    def _correct_room(self, room: str, count: int) -> None:
+        self._rooms[room].correct(count)
+        self._handover.correct(room, count)
+
+    def _presences(self) -> list[Presence]:
+        return [person for person in self._filter.presences() if person.label not in self._handover.twins]
 
     def _corrected(self, people: list[Presence], room: str | None, count: int) -> list[Presence]:
         """Those unseen for longest go, and their sensors are trusted less. More are put where others are, or rest."""
@@ -219,12 +229,13 @@ class Home:
     def state(self) -> dict[str, Any]:
         saved_at, people = self._saved or (None, [])
         if self._now is not None:
-            saved_at, people = max(self._now, self._settled), self._filter.presences()
+            saved_at, people = max(self._now, self._settled), self._presences()
         return {
             "time": saved_at,
             "sensors": self._monitor.state(),
             **self._filter.lessons(),
             "tracks": self._numbering.count,
+            "analog": self._handover.state(),
             "people": [
                 {"track": self._numbering.of.get(label), "place": self._places.all[place].name, "modes": list(modes)}
                 for label, place, modes in people
@@ -235,6 +246,7 @@ class Home:
         self._monitor.restore(state["sensors"])
         self._filter.recall(state)
         self._numbering.count = int(state["tracks"])
+        self._handover.restore(state["analog"])
         named, people = {place.name: index for index, place in enumerate(self._places.all)}, []
         for person in state["people"]:
             if place := named.get(person["place"]):

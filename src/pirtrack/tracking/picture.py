@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable
 from operator import itemgetter
 
@@ -32,6 +31,8 @@ class Picture:
 
     def _everyone(self) -> tuple[dict[Key, Person], list[tuple[int, int, int]], dict[Hashable, int]]:
         inside, shown = self._handover.inside, self._filter.shown
+        if twins := self._handover.twins:
+            shown = [person for person in shown if person[0] not in twins]
         if self._people is not None:
             inside = dict(list(inside.items())[: self._people])
             shown = [*shown, *self._unknown][: self._people - len(inside)]
@@ -72,4 +73,4 @@ class Picture:
         chance = min(self._filter.confidence, 1.0)
         right, wrong = chance**CAUTION, (1 - chance) ** CAUTION
         chance = min(chance, right / (right + wrong)) / (1 + UNSEEN_EACH * count * (count - 1) / 2)
-        return max(chance * math.prod(self._handover.confidence.values()), 0.001)
+        return max(chance * self._handover.confidence, 0.001)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from pirtrack.frames import Frame
+from pirtrack.frames import Frame, Person
 from pirtrack.site import Zone
 
 SHARP_M = 1.0
@@ -40,6 +40,11 @@ class Zoning:
         names = [*(zone.name for zone in self._zones), None]
         found = iter(smallest.tolist())
         return [
-            Frame(frame.time, tuple(p._replace(zone=names[next(found)]) for p in frame.people), frame.confidence)
+            Frame(frame.time, tuple(_in_zone(p, names[next(found)]) for p in frame.people), frame.confidence)
             for frame in frames
         ]
+
+
+def _in_zone(person: Person, zone: str | None) -> Person:
+    """As `_replace`, in half the time."""
+    return Person(person.track, person.x, person.y, person.room, zone, person.name, person.spread)

@@ -19,7 +19,7 @@ STRANGER, STRANGER_AT_DOOR, STRANGER_AT_CONTACT = 0.01, 0.03, 0.5
 
 # Nobody.
 FALSE_RATE, FALSE_WEIGHT_S = 1e-4, 10_000.0  # a second for a whole room, and the watching that this counts as
-IGNORED_RATE, EXCUSED_RATE = 0.01, 0.05
+IGNORED_RATE = 0.01
 DOUBT, TRUSTED_HOLDS = 0.5, 40.0  # a sensor stays on for no reason, and ever more likely so
 OVERLAP = 0.6  # it stays on for someone next door
 CROSSING_S = 3.0
@@ -62,7 +62,7 @@ def nobody(place: Record, time: float, window: float) -> float:
         return 1 - (1 - DOUBT) * (1 - place.doubt) * trust
     expected = FALSE_RATE * min(1.0, place.radius / 2) ** 2 * FALSE_WEIGHT_S
     learned = (place.false_firings + expected) / (place.watched + FALSE_WEIGHT_S)
-    return learned + IGNORED_RATE * place.ignored + EXCUSED_RATE * (time < place.excused)
+    return learned + IGNORED_RATE * place.ignored + place.excuse * (time < place.excused)
 
 
 @compiled

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,29 +95,62 @@ class Filter:
         """This many people are followed by others now."""
         self.beam["aside"], self.beam["room_for"] = count, -1 if self._people is None else max(self._people - count, 0)
 
+    @property
+    def latest_label(self) -> int:
+        """Of whoever most likely gave the last cue; 0 for nobody."""
+        return int(self.beam["latest_label"])
+
+    def is_watched(self, place: int) -> bool:
+        return self.places["kind"][place] in (tables.SEEN, tables.CONTACT) and not self.places["blind"][place]
+
+    def is_on(self, places: Sequence[int], since: float = math.inf) -> bool:
+        """Whether the sensor of any of these places is on, or has fired since that time."""
+        since = max(since, self.beam["start"])
+        return any(self.places["on"][place] or self.places["fired"][place] > since for place in places)
+
+    def excuse(self, places: Sequence[int], rate: float, until: float) -> None:
+        """For a while these places give cues at this rate with nobody there."""
+        for place in places:
+            self.places["excuse"][place], self.places["excused"][place] = rate, until
+
     def admit(self, label: int, place: int, came_from: int, doubt: float) -> None:
-        """Someone walks into a place now. With that much `doubt`, they are nobody unless a sensor sees them."""
-        beam, members = self._current()
+        """Someone walks into a place now, or with the chance `doubt` nobody does."""
         hypotheses.sweep(self._state)
         if self.beam["tracks"] + 1 >= len(self._state.tracks):
             return
-        track = hypotheses.add_track(self._state, place, came_from, label)
-        self._state.tracks["phantom"][track] = doubt
-        roomy = np.flatnonzero(beam["size"] < members.shape[1])
-        members[roomy, beam["size"][roomy]] = track
+        beam, members = self._state.hypotheses[self.beam["side"]], self._state.members[self.beam["side"]]
+        count = min(self.beam["hypotheses"], len(beam) // 2)
+        if doubt:
+            beam[count : 2 * count], members[count : 2 * count] = beam[:count], members[:count]
+            beam["weight"][: 2 * count] *= np.repeat([1 - doubt, doubt], count)
+        self.beam["hypotheses"] = 2 * count if doubt else count
+        roomy = np.flatnonzero(beam["size"][:count] < members.shape[1])
+        members[roomy, beam["size"][roomy]] = hypotheses.add_track(self._state, place, came_from, label)
         beam["size"][roomy] += 1
+
+    def favour(self, label: int, odds: float) -> None:
+        """It is so much likelier that this person exists."""
+        for hypothesis, row in zip(*self._current(), strict=True):
+            if label in self._state.tracks["label"][row[: hypothesis["size"]]]:
+                hypothesis["weight"] *= odds
+
+    def withdraw(self, label: int) -> None:
+        """This person does not exist."""
+        self.favour(label, 0.01)
+        self._drop(lambda tracks: np.flatnonzero(tracks["label"] == label))
+
+    def _drop(self, choose: Callable[[np.ndarray], np.ndarray]) -> None:
+        for hypothesis, row in zip(*self._current(), strict=True):
+            people = row[: hypothesis["size"]]
+            kept = np.delete(people, choose(self._state.tracks[people]))
+            row[: len(kept)], hypothesis["size"] = kept, len(kept)
 
     def disown(self, place: int, since: float) -> None:
         """The cues from a place since that time were false: undo what they did.
 
         Whoever is there goes, if anyone has had to be added since. Else they stay, or go back to their alibi.
         """
-        beam, members = self._current()
-        for hypothesis, row in zip(beam, members, strict=True):
-            tracks = self._state.tracks[row[: hypothesis["size"]]]
-            there = np.flatnonzero(tracks["place"] == place)[::-1][: np.count_nonzero(tracks["born"] >= since)]
-            kept = np.delete(row[: hypothesis["size"]], there)
-            row[: len(kept)], hypothesis["size"] = kept, len(kept)
+        self._drop(lambda own: np.flatnonzero(own["place"] == place)[::-1][: np.count_nonzero(own["born"] >= since)])
         for track in self._tracks():
             if track["place"] == place:
                 self._seat(track, track["alibi"] or place, RESTING)

@@ -60,7 +60,8 @@ PLACE = _record(
     doubt="f8",  # the chance that it stays on with nobody there
     lurking="f8",  # the odds that its last firing was of someone whom the beam had no room for
     fired="f8",
-    excused="f8",  # until then, someone in an analog room accounts for it
+    excused="f8",  # until then, an analog room accounts for cues
+    excuse="f8",  # at this rate
     # What has been learned of it.
     hits="f8",
     stirs="f8",  # the hits that were of someone already there
