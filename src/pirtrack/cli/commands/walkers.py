@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pirtrack.cli.output import text_output
-from pirtrack.cli.recording_options import DateOrder, Rate, Recordings, TimeColumn, Timezone, spare_inputs
+from pirtrack.cli.recording_options import Recordings, reading_options, spare_inputs
 from pirtrack.errors import InputError, InputWarning
+from pirtrack.formats.clock import TimeOptions
 
 if TYPE_CHECKING:
     from pirtrack.formats.recording import Recording
@@ -36,14 +37,10 @@ class Method(StrEnum):
     MLPCE = "mlpce"
 
 
-def _open(
-    paths: list[Path], sensors: list[str] | None, rate: Rate, time_column: TimeColumn, zone: Timezone, order: DateOrder
-) -> Recording:
+def _open(paths: list[Path], sensors: list[str] | None, times: TimeOptions) -> Recording:
     from pirtrack.formats.recording import read_recording
 
-    return read_recording(
-        *paths, sensors=sensors or None, rate=rate, time_column=time_column, timezone=zone, date_order=order
-    )
+    return read_recording(*paths, sensors=sensors or None, **times._asdict())
 
 
 def _walks(recording: Recording, enrolled: set[str] | None = None) -> Iterator[Walk]:
@@ -73,18 +70,17 @@ def _walks(recording: Recording, enrolled: set[str] | None = None) -> Iterator[W
 
 
 @app.command()
+@reading_options
 def walks(
     recordings: Recordings,
     output: Output = None,
     sensors: Sensors = None,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Find when someone walked past, in an analog recording."""
     spare_inputs([output], recordings)
-    recording = _open(recordings, sensors, rate, time_column, timezone, date_order)
+    recording = _open(recordings, sensors, times)
     with text_output(output) as file:
         print("start,end", file=file)
         for walk in _walks(recording):
@@ -92,21 +88,20 @@ def walks(
 
 
 @app.command()
+@reading_options
 def enroll(
     gallery_file: GalleryFile,
     name: Annotated[str, typer.Argument(metavar="NAME", help="Who made every walk in the recording.")],
     recordings: Recordings,
     sensors: Sensors = None,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Add one person's walks to a gallery, which is made if it is not there."""
     from pirtrack.formats.gallery import editing
     from pirtrack.identity.recogniser import ENOUGH_WALKS
 
-    recording = _open(recordings, sensors, rate, time_column, timezone, date_order)
+    recording = _open(recordings, sensors, times)
     found = list(_walks(recording))
     if not found:
         raise InputError(f"{recording.name}: has no walks; cross the sensor's whole view, and pause between passes")
@@ -123,6 +118,7 @@ def enroll(
 
 
 @app.command()
+@reading_options
 def identify(
     gallery_file: GalleryFile,
     recordings: Recordings,
@@ -136,10 +132,8 @@ def identify(
             show_default="0.5",
         ),
     ] = None,
-    rate: Rate = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Tell who made each walk: someone in the gallery, or a stranger."""
     from pirtrack.formats.cells import text_cell
@@ -147,7 +141,7 @@ def identify(
     from pirtrack.identity.recogniser import FEWEST_WALKS, Identifier, Recogniser
 
     spare_inputs([output], [gallery_file, *recordings])
-    gallery, recording = Gallery.load(gallery_file), _open(recordings, None, rate, time_column, timezone, date_order)
+    gallery, recording = Gallery.load(gallery_file), _open(recordings, None, times)
     recogniser: Identifier
     if method == Method.MLPCE:
         from pirtrack.papers.mlpce import Mlpce
@@ -159,7 +153,7 @@ def identify(
         recogniser = Recogniser(gallery, 0.5 if caution is None else caution)
     if not recogniser.names:
         raise InputError(f"{gallery_file}: nobody has the {FEWEST_WALKS} clear walks that are needed; enroll more")
-    for name in gallery.people.keys() - set(recogniser.names):
+    for name in sorted(gallery.people.keys() - set(recogniser.names)):
         warnings.warn(
             f"{name} has under {FEWEST_WALKS} clear walks, and counts as a stranger", InputWarning, stacklevel=2
         )
