@@ -7,6 +7,7 @@ from pirtrack.formats.merging import joined
 from pirtrack.simulation.dice import Dice
 from pirtrack.simulation.electronics import Comparator, Filter
 from pirtrack.simulation.floor import Spot
+from pirtrack.simulation.habits import AWAY, visiting
 from pirtrack.simulation.world import World
 
 L_SHAPE = [(0, 0), (6, 0), (6, 2), (2, 2), (2, 6), (0, 6)]
@@ -86,4 +87,17 @@ def test_the_command_writes_a_recording_that_can_be_tracked_and_scored(pirtrack)
     pirtrack("simulate", "ceiling", "-o", "walk.csv", "--seconds", 70, "--people", 2, "--nuisance", "cat")
     pirtrack("track", "ceiling", "walk.csv", "-o", "tracks.csv", "--people", 2)
     assert "100" in pirtrack("score", "walk.truth.csv", "tracks.csv").stdout
-    assert "both" in pirtrack("simulate", "wall", "-o", "a.csv", "--truth", "a.csv", fails=True).stderr
+    assert "two results" in pirtrack("simulate", "wall", "-o", "a.csv", "--truth", "a.csv", fails=True).stderr
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_momentum_carries_people_through_doors_and_never_through_walls(seed):
+    site = fan_site(L_SHAPE)
+    world = World(site, seed)
+    walker = world.add_person(visiting(stay_s=15, away_s=5, longest_pause_s=3), AWAY)
+    walker.momentum, walker.turning_s = 0.6, 0.1
+    (motion,) = world.sense(300).motions
+    inside = motion.rooms["r"]
+    assert shapely.contains_xy(site.floor("r").buffer(0.3), motion.poses.xy[inside]).all()
+    entering = np.flatnonzero(~inside[:-1] & inside[1:])
+    assert len(entering) > 4 and np.median(motion.poses.speed[entering]) > 0.75 * walker.speed

@@ -25,9 +25,9 @@ def _stroll(walker: Walker, room: str, pause_chance: float, longest_pause_s: flo
     if not walker.go_to(goal or floor.random_spot(room, rng, seat)):
         walker.wait(1)
     elif seat:
-        walker.wait(longest_pause_s * rng.uniform(0.5, 2))
+        walker.halt(longest_pause_s * rng.uniform(0.5, 2))
     elif rng.random() < pause_chance:
-        walker.wait(longest_pause_s * rng.random())
+        walker.halt(longest_pause_s * rng.random())
 
 
 def _next_room(walker: Walker) -> str:

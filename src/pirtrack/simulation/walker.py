@@ -16,6 +16,8 @@ from pirtrack.simulation.floor import Floor, Spot
 from pirtrack.site import OUTSIDE, Door
 
 _PLANNED_AHEAD_S = 1.0
+_RUN_UP_M = 0.8  # outside a door
+_COASTING = ((0.5, 0.4), (0.2, 0.6), (0.06, 0.6))  # shares of the walking speed, and for how many seconds
 
 
 class _Knot(NamedTuple):
@@ -56,7 +58,9 @@ class Walker:
         self.speed = rng.uniform(0.6, 1.3)
         self.bendiness = 0.15 * rng.integers(2)
         self.momentum = 0.0
-        """From 0, for turning on the spot, to about 0.6, for sweeping into each new direction at a changing pace."""
+        """Up to about 0.6. With any, they sweep round corners, coast to a halt, and do not slow down in doorways."""
+        self.turning_s: float | None = None
+        """If given, they turn to face each new direction this quickly, before they set off in it."""
         self.shortest_leg = 0.0
         """Nearer spots are seldom worth walking to."""
         self.passages: list[tuple[float, Door]] = []
@@ -82,6 +86,18 @@ class Walker:
         self._knots.append(self._knots[-1]._replace(time=self.time + seconds))
         self._rooms.append(self._rooms[-1])
 
+    def halt(self, seconds: float) -> None:
+        """End a walk, and wait."""
+        for share, lasting_s in _COASTING if self.momentum else ():
+            x, y = self._ahead(self.speed * share * lasting_s)
+            if shapely.contains_xy(self.floor.shapes[self.spot.room], x, y):
+                self._step(x, y, self.speed * share, self.spot.room)
+        self.wait(seconds)
+
+    def _ahead(self, metres: float) -> tuple[float, float]:
+        last = self._knots[-1]
+        return last.x + metres * math.cos(last.heading), last.y + metres * math.sin(last.heading)
+
     def go_to(self, goal: Spot, speed: float | None = None) -> bool:
         """Plan the walk to `goal`; for a goal outside, through the nearest way out. False if there is no way."""
         doors = self.floor.doors_between(self.spot.room, goal.room, self.rng)
@@ -89,9 +105,15 @@ class Walker:
             return False
         speed = speed or self.speed * self.rng.uniform(0.8, 1.2)
         for door in doors:
-            self._cross_room(*self.floor.doorway(door), speed)
+            beyond = door.joins[door.joins[0] == self.spot.room]
+            if self.spot.room == OUTSIDE:
+                self._arrive(*self.floor.doorway(door), beyond, speed)
+            else:
+                self._cross_room(*self.floor.doorway(door), speed)
             self.passages.append((self.time, door))
-            self._step(self.spot.x, self.spot.y, speed, door.joins[door.joins[0] == self.spot.room])
+            self._step(self.spot.x, self.spot.y, speed, beyond)
+            if beyond == OUTSIDE and self.momentum:
+                self._step(*self._ahead(_RUN_UP_M), speed, OUTSIDE)
         if goal.room != OUTSIDE:
             self._cross_room(goal.x, goal.y, speed)
         return True
@@ -108,13 +130,18 @@ class Walker:
             self.passages = [passage for passage in self.passages if passage[0] <= soon]
         return self.go_to(Spot(room, x, y))
 
+    def _arrive(self, x: float, y: float, room: str, speed: float) -> None:
+        """Come to a door from out of sight, before the rounding starts to show it."""
+        outward = complex(x, y) - complex(*self.floor.shapes[room].centroid.coords[0])
+        start = complex(x, y) + cmath.rect(_RUN_UP_M * bool(self.momentum), cmath.phase(outward))
+        self.wait(self._rounding_s)
+        self._knots.append(self._knots[-1]._replace(time=self.time + 1, x=start.real, y=start.imag))
+        self._rooms.append(OUTSIDE)
+        self.wait(self._rounding_s)
+        if self.momentum:
+            self._step(x, y, speed, OUTSIDE)
+
     def _cross_room(self, x: float, y: float, speed: float) -> None:
-        if self.spot.room == OUTSIDE:  # out of sight: be there before the rounding starts to show it
-            self.wait(self._rounding_s)
-            self._knots.append(self._knots[-1]._replace(time=self.time + 1, x=x, y=y))
-            self._rooms.append(OUTSIDE)
-            self.wait(self._rounding_s)
-            return
         if self.momentum and (curve := self._sweep(x, y)) is not None:
             swell = np.sin(self.rng.uniform(0, 7) + np.linspace(0, self.rng.uniform(2, 6), len(curve)))
             for (x, y), share in zip(curve.tolist(), 1 + 0.3 * self.momentum * swell, strict=True):
@@ -161,6 +188,9 @@ class Walker:
         x, y, heading, speed, walked = (
             np.convolve(column, kernel, "valid") for column in (x, y, heading, np.gradient(walked) * rate, walked)
         )
+        if self.turning_s is not None:
+            leads = self._rounding_s + np.linspace(-0.5, 0.5, 5)[:, None] * self.turning_s
+            heading = np.interp(times + leads, knots[0], knots[3]).mean(axis=0)
         poses = Poses(times, np.c_[x, y], heading, walked, speed)
 
         legs = np.minimum(np.searchsorted(knots[0], padded), len(self._rooms) - 1)

@@ -100,7 +100,8 @@ def _cast(world: World, rng: np.random.Generator, steady: bool) -> None:
     pace = rng.uniform(0.8, 1.1)
     for walker in world.people:
         walker.speed *= pace * (rng.uniform(0.4, 1.3) if rng.random() < 0.1 else 1)
-        walker.momentum = max(rng.uniform(-0.2, 0.6), 0)
+        walker.momentum = max(rng.uniform(-0.1, 0.6), 0)
+        walker.turning_s = rng.uniform(0, 0.3) if rng.random() < 0.65 else None
     for kind in ("fan", "curtain", "sunlight", "cat"):
         if rng.random() < (0.02 if steady else 0.045):
             world.add_nuisance(kind)

@@ -6,6 +6,7 @@ import math
 import os
 from functools import lru_cache
 from importlib.resources import files
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 import onnxruntime
 
 from pirtrack.tracking.analog.layout import Layout
-from pirtrack.tracking.analog.shapes import MOST_PEOPLE, TOLD_STEPS, WINDOW
+from pirtrack.tracking.analog.shapes import MOST_PEOPLE, TOLD_STEPS
 
 _COUNTS = MOST_PEOPLE + 1
 
@@ -49,47 +50,64 @@ def _session(path: Path, sizes: tuple[tuple[str, int], ...] = ()) -> onnxruntime
 
 
 class RoomNetwork:
+    """The graph reads and writes arrays that stay in place: handing them over anew would add a sixth to a step."""
+
     def __init__(self, layout: Layout, people: int | None) -> None:
         folder = weights_folder()
         prepared = _session(folder / "layout.onnx").run(
             None, {"layout": layout.cells[None], "pairs": layout.pairs[None]}
         )
-        self._inputs = dict(zip(("maps", "plan", "kinds"), prepared, strict=True))
-        self._inputs["told"] = np.zeros((1, _COUNTS), np.float32)
+        sensors, (rows, columns, _) = len(layout.pairs), layout.cells.shape
+        sizes = {"sensors": sensors, "rows": rows, "columns": columns, "cells": rows * columns}
+        self._graph = _session(folder / "step.onnx", (*sizes.items(), ("sensor maps", prepared[0].shape[2])))
+        inputs = {each.name: np.zeros(each.shape, np.float32) for each in self._graph.get_inputs()}
+        inputs |= zip(("maps", "plan", "kinds"), prepared, strict=True)
+        self.windows, self._usable, self._told = inputs["windows"], inputs["usable"], inputs["told"]
+        # After its two answers, the graph gives the next value of each memory. Two sets of memories take turns.
+        outputs = [each.name for each in self._graph.get_outputs()]
+        self._by_cell, self._by_room, *spare = self._graph.run(outputs, inputs)
+        names = [name.removeprefix("next_") for name in outputs[2:]]
+        self._memories = [inputs[name] for name in names] + spare
+        self._turns = [
+            self._bound(
+                inputs | dict(zip(names, read, strict=True)),
+                dict(zip(outputs, [self._by_cell, self._by_room, *written], strict=True)),
+            )
+            for read, written in permutations([self._memories[: len(names)], spare])
+        ]
+        self._inputs = inputs  # the bindings do not keep their arrays alive
+        self._walls = np.where(layout.walkable, 0, -30).astype(np.float32)
         self._telling_for = 0.0
         if people is not None:
             self.tell(people, math.inf)
-        self._walls = np.where(layout.walkable, 0, -30).astype(np.float32)
-        sizes = {"sensors": len(layout.pairs), "rows": layout.cells.shape[0], "columns": layout.cells.shape[1]}
-        sizes["cells"], sizes["sensor maps"] = self._inputs["maps"].shape[1:]
-        self._step = _session(folder / "step.onnx", tuple(sizes.items()))
-        # After its two answers, the graph gives the next value of each memory that it takes.
-        shapes = {each.name: each.shape for each in self._step.get_inputs()}
-        self._outputs = [each.name for each in self._step.get_outputs()]
-        memories = [name.removeprefix("next_") for name in self._outputs[2:]]
-        self._memory_shapes = {name: shapes[name] for name in memories}
-        self.windows = np.zeros((1, len(layout.pairs), WINDOW), np.float32)
-        self.forget()
+
+    def _bound(self, inputs: dict[str, np.ndarray], outputs: dict[str, np.ndarray]) -> onnxruntime.IOBinding:
+        binding = self._graph.io_binding()
+        for bind, arrays in ((binding.bind_ortvalue_input, inputs), (binding.bind_ortvalue_output, outputs)):
+            for name, array in arrays.items():
+                bind(name, onnxruntime.OrtValue.ortvalue_from_numpy(array))
+        return binding
 
     def tell(self, people: int, steps: float = TOLD_STEPS) -> None:
-        self._inputs["told"][0] = np.arange(_COUNTS) == min(people, MOST_PEOPLE)
+        self._told[0] = np.arange(_COUNTS) == min(people, MOST_PEOPLE)
         self._telling_for = steps
 
     def forget(self) -> None:
-        self._inputs |= {name: np.zeros(shape, np.float32) for name, shape in self._memory_shapes.items()}
+        for memory in self._memories:
+            memory.fill(0)
 
     def step(self, swings: np.ndarray, usable: np.ndarray) -> Belief:
         """Take the next (sensor, sample) of conditioned signal."""
-        self.windows = np.concatenate([self.windows[..., swings.shape[1] :], swings[None]], axis=2)
-        self._inputs["windows"], self._inputs["usable"] = self.windows, usable.astype(np.float32)[None, :, None]
-        by_cell, by_room, *memory = self._step.run(self._outputs, self._inputs)
-        self._inputs.update(zip(self._memory_shapes, memory, strict=True))
+        self.windows[0] = np.concatenate([self.windows[0, :, swings.shape[1] :], swings], axis=1)
+        self._usable[0, :, 0] = usable
+        self._graph.run_with_iobinding(self._turns[0])
+        self._turns.reverse()
         self._telling_for -= 1
         if self._telling_for == 0:
-            self._inputs["told"][:] = 0
-        by_cell, by_room = by_cell[0], by_room[0]
+            self._told.fill(0)
+        by_cell, by_room = self._by_cell[0].copy(), self._by_room[0].copy()
         logits = (by_cell[:, :4] + self._walls).ravel()
-        density = np.exp(logits - logits.max())
+        density = np.exp(logits - logits[logits.argmax()])
         density /= density.sum()
         came, went = by_room[-2:].tolist()
         return Belief(density, by_cell[:, 4:], by_room[:_COUNTS], by_room[_COUNTS:-2], came, went)

@@ -28,6 +28,7 @@ class Placer:
         self._most_rounds = most_rounds
         self._points = layout.points.reshape(-1, 2).astype(np.float32)
         self._x, self._y = self._points.T.copy()
+        self._moments = np.c_[self._points, np.ones_like(self._x)]  # one product gives a weighted sum and its weight
         self.xy = np.zeros((0, 2), np.float32)
         self._walkable = layout.walkable.ravel()
         self._rest()
@@ -77,13 +78,13 @@ class Placer:
                 shares = claims * (belief.density / claims.sum(axis=0)) + 1e-12
                 self._pulls = 0.7 * self._pulls - softness * np.log(len(xy) * shares.sum(axis=1, keepdims=True) + 1e-3)
             weights = shares / distances  # Weiszfeld's step towards the geometric median
-            weights /= weights.sum(axis=1, keepdims=True)
-            move = weights @ self._points - xy
+            sums = weights @ self._moments
+            move = sums[:, :2] / sums[:, 2:] - xy
             xy += _OVERSHOOT * move
-            if np.abs(move).max() < _SETTLED_M:
+            if max(map(abs, move.ravel().tolist())) < _SETTLED_M:
                 break
-        self._motion = weights @ belief.motion.repeat(4, axis=0)
+        self._motion = weights @ belief.motion.repeat(4, axis=0) / sums[:, 2:]
         misses = np.sqrt(np.abs(distances**2 - _BLUR_M**2))
-        self._spreads = (shares * misses).sum(axis=1, keepdims=True) / shares.sum(axis=1, keepdims=True)
+        self._spreads = (np.vecdot(shares, misses) / (shares @ self._moments[:, 2]))[:, None]
         stride = xy - self.xy
         self.xy += stride / np.maximum(np.hypot(stride[:, :1], stride[:, 1:]) / LONGEST_STRIDE_M, 1)
