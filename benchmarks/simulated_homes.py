@@ -12,6 +12,7 @@ from benchmarks._simulated import confidence_bands, fooled_by_nuisances, watch
 from benchmarks.real_homes import nearest_of, tracker
 from pirtrack.evaluation.scores import score
 from pirtrack.formats.site_file import load_site
+from pirtrack.simulation.habits import AWAY, visiting
 from pirtrack.simulation.world import World
 from pirtrack.site import Sensor, Site
 
@@ -21,7 +22,7 @@ def on_off_flat() -> Site:
     flat = load_site("flat")
     living = Sensor(id="living_motion", kind="binary", room="living", position=(2.3, 2.1, 2.6))
     sensors = (living, *(sensor for sensor in flat.sensors if sensor.kind != "analog"))
-    return Site(room=flat.rooms, door=flat.doors, zone=flat.zones, sensor=sensors)
+    return Site(name="on/off flat", room=flat.rooms, door=flat.doors, zone=flat.zones, sensor=sensors)
 
 
 def _households(days: float) -> Iterator[Figure]:
@@ -53,7 +54,22 @@ def _visitors(seeds: int, seconds: float) -> Iterator[Figure]:
         yield from confidence_bands(name, all_runs)
 
 
+def _residents(seeds: int, seconds: float) -> Iterator[Figure]:
+    """In the mixed flat, people who stay a quarter of an hour and mostly keep still: where a ghost would last."""
+    for people in (1, 2):
+        scores = []
+        for seed in range(seeds):
+            world = World(load_site("flat"), seed, rate=20)
+            for _ in range(people):
+                world.add_person(visiting(900, 300, 0.9, 120), AWAY)
+            scores.append(score(*watch(world, seconds)))
+        for figure in ("count_accuracy", "room_accuracy"):
+            mean = float(np.mean([getattr(one, figure) for one in scores]))
+            yield Figure(f"mixed flat, {people} staying: {figure.replace('_', ' ')}", mean)
+
+
 def run(quick: bool) -> Iterator[Figure]:
     yield from _households(0.2 if quick else 4)
     yield from fooled_by_nuisances(on_off_flat(), *((1, 60) if quick else (5, 1800)))
     yield from _visitors(*((1, 60) if quick else (3, 600)))
+    yield from _residents(*((1, 60) if quick else (3, 1800)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable
 from operator import itemgetter
 
@@ -13,7 +14,8 @@ from pirtrack.tracking.onoff.places import Places
 
 CONFIDENCE_STEP = 0.1
 """A smaller change of confidence alone makes no frame."""
-CAUTION, UNSEEN_EACH = 0.75, 0.025
+CAUTION, UNSEEN_EACH = 0.7, 0.03
+RECENT_CHANGE, RECENT_S = 0.05, 300.0
 _first = itemgetter(0)
 
 
@@ -28,6 +30,7 @@ class Picture:
         self._unknown = [(-k, places.middle, places.middle) for k in range(1, (people or 0) + 1)]
         self._last: Frame | None = None
         self._drawn: object = None
+        self._changes, self._changed = 0.0, 0.0  # the fading number of changes of the count, and when the last was
 
     def _everyone(self) -> tuple[dict[Key, Person], list[tuple[int, int, int]], dict[Hashable, int]]:
         inside, shown = self._handover.inside, self._filter.shown
@@ -48,7 +51,7 @@ class Picture:
     def frame(self, time: float) -> Frame | None:
         """None where it would say nothing new."""
         inside, shown, numbers = self._everyone()
-        confidence, last = self._confidence(len(shown)), self._last
+        confidence, last = self._confidence(time, len(shown), len(numbers)), self._last
         drawn = [(numbers[label], index) for label, index, _ in shown]
         stale = last is None or bool(inside) or abs(confidence - (last.confidence or 0)) > CONFIDENCE_STEP
         if not stale and drawn == self._drawn:
@@ -66,11 +69,17 @@ class Picture:
         self._last = frame
         return frame
 
-    def _confidence(self, count: int) -> float:
-        """The filter is too sure of itself: cues are not as independent as it holds, and people hide in company."""
+    def _confidence(self, time: float, count: int, total: int) -> float:
+        """The filter is too sure: cues are not independent, people hide in company, and doors are where it errs."""
         if self._people is not None:
             return 1.0
+        changes = self._changes and self._changes * math.exp((self._changed - time) / RECENT_S)
+        if self._last and total != len(self._last.people):
+            changes += 1
+            self._changes, self._changed = changes, time
         chance = min(self._filter.confidence, 1.0)
         right, wrong = chance**CAUTION, (1 - chance) ** CAUTION
-        chance = min(chance, right / (right + wrong)) / (1 + UNSEEN_EACH * count * (count - 1) / 2)
+        chance = min(chance, right / (right + wrong)) / (
+            1 + UNSEEN_EACH * count * (count - 1) / 2 + RECENT_CHANGE * changes
+        )
         return max(chance * self._handover.confidence, 0.001)

@@ -11,7 +11,7 @@ from pirtrack.tracking.onoff.tables import ASLEEP, CONTACT, SEEN, Record, State,
 # Newcomers, for every PLACES_A_HOME places or fewer.
 PLACES_A_HOME = 30.0
 AT_START, FIRST_CUE_S = 0.3, 30.0  # people who are there from the start, and how soon they show
-OVERLOOKED = 5e-5  # a second: someone turns up inside
+OVERLOOKED = 2e-6  # a second: someone turns up inside
 ARRIVALS = 1 / 7200  # a second: someone comes in
 ENTERING = 0.2  # of the openings of a door to the outside
 # How much rarer it is to be one more than the household.
