@@ -36,7 +36,7 @@ class Labels:
         by_room = defaultdict(list)
         for track, room in tracks:
             by_room[room].append(track)
-        chosen = {}
+        chosen: dict[int, str] = {}
         for room, chances in zip(known.movement.rooms, known.in_rooms().T, strict=True):
             there = by_room[room]
             if room in self._analog:

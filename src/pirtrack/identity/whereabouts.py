@@ -34,8 +34,8 @@ MISSED = 0.03  # a sensor goes off although someone walks there
 
 STRANGERS = 0.2
 """Someone unnamed is this likely a stranger, against each enrolled person who is not accounted for."""
-SAME_STRANGER = 1.5
-"""A stranger who resembled someone once will do so again. This keeps the likeness from counting in full twice."""
+STILL_FOREIGN = 1.5
+"""Far below the recogniser's SAME_STRANGER, or a resident who is recognised badly would stay a stranger all day."""
 OFF_DAY = 0.1
 """Someone in new clothes walks like a stranger, but still more like themselves than like the others."""
 MISLABELLED = 0.002
@@ -184,7 +184,7 @@ class Whereabouts:
         free = base * (1 - np.einsum("hpn,hp->hn", named, 1 - self.states[..., -1]))
         free[:, 0] = STRANGERS
         free = np.maximum(free / free.sum(axis=1, keepdims=True), 0)
-        known = named * np.r_[SAME_STRANGER, base[1:]]
+        known = named * np.r_[STILL_FOREIGN, base[1:]]
         return np.where(self.labels[..., None] < FOREIGN, free[:, None], known) + MISLABELLED * base / base.sum()
 
     def _named(self) -> np.ndarray:
