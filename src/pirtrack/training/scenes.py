@@ -18,6 +18,7 @@ from pirtrack.tracking.analog.shapes import LAG_STEPS, MOST_PEOPLE, TOLD_STEPS, 
 from pirtrack.training.random_sites import ROOM, random_site, random_size
 
 MOVING_M_PER_S = 0.15
+_LEAST_STANDING_SWAY_M = 0.008  # root mean square, on each axis
 _TOLD_SHARE = 0.75  # of the steady scenes
 _RATE = SAMPLES_PER_STEP / STEP_S
 
@@ -96,7 +97,9 @@ def _cast(world: World, rng: np.random.Generator, steady: bool) -> None:
         inside_at_first = rng.choice([0, 0.6], p=[0.7, 0.3])
         for _ in range(rng.choice(8, p=[0.02, 0.12, 0.25, 0.47, 0.08, 0.035, 0.02, 0.005])):
             visitor = world.add_person(habit, None if rng.random() < inside_at_first else AWAY)
-            visitor.body.sway[:, 0] *= 1.7 if standing else 1  # whoever pauses for long sits, and sways less
+            if standing:  # whoever pauses for long sits, and sways less
+                waves = visitor.body.sway[:, 0]
+                waves *= max(1.7, _LEAST_STANDING_SWAY_M / (np.linalg.norm(waves) / 2))
     pace = rng.uniform(0.8, 1.1)
     for walker in world.people:
         walker.speed *= pace * (rng.uniform(0.4, 1.3) if rng.random() < 0.1 else 1)
