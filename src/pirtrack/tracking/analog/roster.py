@@ -15,6 +15,7 @@ from pirtrack.site import Site
 from pirtrack.tracking.analog.layout import Layout
 from pirtrack.tracking.analog.network import Belief
 from pirtrack.tracking.analog.placing import Placer
+from pirtrack.tracking.analog.vigil import BY_A_DOOR_M, WALKED_S, Vigil
 
 SETTLED_S = 45.0
 """Someone who has kept still for this long is kept even when the network loses them. In a place to rest, a third."""
@@ -22,9 +23,7 @@ KEPT_S = {"rest": 12 * 3600.0, "floor": 2 * 3600.0, "door": 300.0, "ignore": 60.
 """How long someone is kept without moving, by where they are."""
 HALTED_KEPT_S = 900.0
 """For someone who is lost soon after stopping: now and then that is a missed way out."""
-_BY_A_DOOR_M = 0.9
 _WAKING_M = 1.0
-_WALKED_S = 2.0
 _SURE = 0.85
 _IGNORED_MARGIN_M = 0.35
 _DOUBT_S = 2.0  # outside an ignored zone, before a track from it is believed
@@ -62,9 +61,8 @@ class Roster:
         self._rest, self._ignored = rest.buffer(0.2), ignored.buffer(_IGNORED_MARGIN_M)
         self._ignores = not fixed and not ignored.is_empty
         self._last_number = self._steps = 0
-        self._came = self._went = self._moved_s = self._quiet_s = 0.0
-        self._halt: tuple[float, float] | None = None
-        """Where the last motion in the room ended, if that was clearly not on the way out."""
+        self._came = self._went = 0.0
+        self._vigil = Vigil()
 
     def people(self) -> tuple[Person, ...]:
         tracks = self.awake + self.asleep
@@ -84,7 +82,7 @@ class Roster:
             for track, (x, y, spread, stirring) in zip(self.awake, self._placer.summary(), strict=True):
                 track.x, track.y, track.spread = x, y, spread
                 track.still_s *= 0.5 if stirring > 1 and belief.moving[0] < 0.5 else 1
-        self._watch_for_halt(belief)
+        self._keep_vigil(belief)
         for track in self.awake + self.asleep:
             track.still_s += STEP_S
         sure = belief.people[count:].sum() > _SURE
@@ -101,18 +99,15 @@ class Roster:
             return min(track.doubt_s + STEP_S, _DOUBT_S)
         return _DOUBT_S if track.doubt_s - STEP_S < -KEPT_S["ignore"] else track.doubt_s - STEP_S
 
-    def _watch_for_halt(self, belief: Belief) -> None:
-        if not self.awake:
-            self._halt, self._moved_s = None, 0.0
-        elif belief.moving[0] < 0.5:
-            mover = min(self.awake, key=lambda track: track.still_s)
-            self._moved_s, self._quiet_s = self._moved_s + STEP_S, 0.0
-            inside = self._moved_s > _WALKED_S and self._place_of(mover) in ("rest", "floor")
-            self._halt = (mover.x, mover.y) if inside else None
+    def _keep_vigil(self, belief: Belief) -> None:
+        mover = min(self.awake, key=lambda track: track.still_s, default=None)
+        if mover is None or (self._ignores and self._place_of(mover) == "ignore"):
+            self._vigil.follow(belief, None, 0)
         else:
-            self._quiet_s += STEP_S
-        if self._quiet_s < 5 and (self._went > 0.15 or (belief.people[0] > 0.25 and self._quiet_s < 2)):
-            self._halt = None
+            self._vigil.follow(belief, (mover.x, mover.y), self._from_door(mover))
+
+    def _from_door(self, track: Track) -> float:
+        return min((math.dist(door, (track.x, track.y)) for door in self._doors), default=math.inf)
 
     def drop_stale(self) -> bool:
         """End the tracks that have kept still for longer than people do. True if the network still counted one."""
@@ -127,8 +122,9 @@ class Roster:
 
     def correct(self, count: int, belief: Belief | None) -> None:
         """Make the count what a user says. Whoever has to be added is unseen, and so is taken to be keeping still."""
+        self._vigil = Vigil()
         for track in self.awake:
-            if track.still_s > _WALKED_S:  # vouched for: kept from now on, as if long settled
+            if track.still_s > WALKED_S:  # vouched for: kept from now on, as if long settled
                 track.still_s = track.settled_s = max(track.still_s, 2 * SETTLED_S)
         self.asleep.sort(key=lambda track: track.still_s)
         while len(self.people()) > count:
@@ -172,8 +168,8 @@ class Roster:
         place = self._place_of(track)
         if place in ("rest", "floor") and track.settled_s > SETTLED_S / (3 if place == "rest" else 1):
             self.asleep.append(track)
-        elif self._halt and not self.awake:  # a room empties only through a door
-            track.x, track.y = self._halt
+        elif not self.awake and (spot := self._vigil.halt(belief)):
+            track.x, track.y = spot
             track.kept_s = math.inf if self._place_of(track) == "rest" else HALTED_KEPT_S
             self.asleep.append(track)
 
@@ -189,4 +185,4 @@ class Roster:
             return "ignore"
         if shapely.contains_xy(self._rest, track.x, track.y):
             return "rest"
-        return "door" if any(math.dist(door, (track.x, track.y)) < _BY_A_DOOR_M for door in self._doors) else "floor"
+        return "door" if self._from_door(track) < BY_A_DOOR_M else "floor"

@@ -1,0 +1,38 @@
+"""A room empties only through a door: where someone must still be, once nothing is heard of anyone."""
+
+from __future__ import annotations
+
+from pirtrack.signal.resampling import STEP_S
+from pirtrack.tracking.analog.network import Belief
+
+XY = tuple[float, float]
+
+WALKED_S = 2.0
+BY_A_DOOR_M, _IN_A_DOOR_M = 0.9, 0.6
+_WENT_FROM_FLOOR, _WENT_FROM_BY_A_DOOR = 0.15, 0.04
+"""A walk that ends with a greater chance of an exit than this may have been one."""
+_TELLING_S = 5.0  # after a walk ends, for the network to say whether it was an exit
+
+
+class Vigil:
+    def __init__(self) -> None:
+        self._halt: XY | None = None
+        self._moved_s = self._quiet_s = self._from_door_m = 0.0
+
+    def halt(self, belief: Belief) -> XY | None:
+        """Where the last motion in the room ended, if that was clearly not on the way out."""
+        return self._halt if self._quiet_s > 1 and belief.went < _WENT_FROM_FLOOR else None
+
+    def follow(self, belief: Belief, mover: XY | None, from_door_m: float) -> None:
+        """`mover` is the track that moved last."""
+        moving = belief.moving[0] < 0.5
+        self._quiet_s = 0.0 if moving else self._quiet_s + STEP_S
+        if mover is None:
+            self._halt, self._moved_s = None, 0.0
+        elif moving:
+            self._moved_s, self._from_door_m = self._moved_s + STEP_S, from_door_m
+            self._halt = mover if self._moved_s > WALKED_S and from_door_m > _IN_A_DOOR_M else None
+        if self._halt and self._quiet_s < _TELLING_S:
+            allowed = _WENT_FROM_FLOOR if self._from_door_m > BY_A_DOOR_M else _WENT_FROM_BY_A_DOOR
+            if belief.went > allowed or (belief.people[0] > 0.25 and self._quiet_s < 2):
+                self._halt = None
