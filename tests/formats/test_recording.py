@@ -208,6 +208,14 @@ def test_serial_monitors_share_their_origin_across_midnight(read):
     assert found.signals == {"a": [(0, 1)], "b": [(0.2, 2)]}
 
 
+def test_serial_labels_in_two_letter_cases_never_overwrite_each_other(tmp_path):
+    (path := tmp_path / "board.txt").write_text("00:00:00.1 -> a:1\n00:00:00.2 -> A:2\n00:00:00.3 -> a:3\n")
+    assert read_recording(path, sensors=["a"]).whole().signals["a"].values.tolist() == [1, 2, 3]
+    path.write_text("00:00:00.1 -> a:1,A:2\n00:00:00.2 -> a:3,A:4\n")
+    with pytest.raises(InputError, match="two values for 'a'"):
+        read_recording(path, sensors=["a"]).whole()
+
+
 def test_a_slow_pipe_is_read_as_it_comes():
     code = "from pirtrack import read_recording\nfor r in read_recording('-'): print(r.end, flush=True)"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:

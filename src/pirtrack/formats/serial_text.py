@@ -129,12 +129,17 @@ class SerialText:
                 times = np.array([*map(self._count, lines.labels, sequence)]) / self._rate
             if len(lines.values.keys() | self.ids.found) > MAX_LABELS:
                 raise self.text.error(f"has more than {MAX_LABELS} labels, the limit")
-            samples = {
-                sensor: values
-                for label, values in lines.values.items()
-                if label != self._time_label and (sensor := self.ids[label])
-            }
-            yield Rows(times, np.array(lines.numbers, int), samples, None, block.waited)
+            yield Rows(times, np.array(lines.numbers, int), self._by_sensor(lines), None, block.waited)
+
+    def _by_sensor(self, lines: _Lines) -> dict[str, np.ndarray]:
+        """Labels that differ only in letter case may mean one sensor."""
+        samples: dict[str, np.ndarray] = {}
+        for label, values in lines.values.items():
+            if label != self._time_label and (sensor := self.ids[label]):
+                if sensor in samples and (both := np.isfinite(samples[sensor] + values)).any():
+                    raise self.text.error(f"has two values for {sensor!r}", lines.numbers[both.argmax()])
+                samples[sensor] = np.fmax(samples.get(sensor, values), values)
+        return samples
 
     def _all_alike(self, block: Block) -> _Lines | None:
         """The quick way, for a block whose lines are all like its first."""
