@@ -13,7 +13,7 @@ from pirtrack import Frame, Tracker, load_site
 from pirtrack.evaluation.scores import score
 from pirtrack.simulation.world import World
 from pirtrack.tracking.analog.calibrated import CalibratedModel
-from pirtrack.training.calibration import LEARNING_S, calibrate
+from pirtrack.training.calibration import calibrate
 
 
 def roughened(truth: list[Frame]) -> list[Frame]:
@@ -28,10 +28,10 @@ def roughened(truth: list[Frame]) -> list[Frame]:
 def run(quick: bool) -> Iterator[Figure]:
     for example in ("wall",) if quick else ("ceiling", "wall"):
         site, errors, costs = load_site(example), [], []
-        for hardware in range(1 if quick else 3):
+        for hardware in range(1 if quick else 2):
             readings, truth = World(site, 100, hardware=hardware).populate(1).advance(150 if quick else 600)
             start = time.process_time()
-            file = calibrate(site, [(readings, roughened(truth))], learning_s=3 if quick else LEARNING_S).model
+            file = calibrate(site, [(readings, roughened(truth))], learning_s=2 if quick else 50).model
             costs.append(time.process_time() - start)
             for people in (1, 2, 3):
                 readings, truth = World(site, people, hardware=hardware).populate(people).advance(10 if quick else 150)

@@ -33,7 +33,7 @@ HELD_OUT = 0.2
 _SAME_CLOCK_S = 0.2
 _CLEARLY = 0.95
 """A walk of two that is made from the calibrating walker suits the maps better than other people do."""
-LEARNING_S = 180.0
+LEARNING_S = 150.0
 _FITTING_S = 15.0  # about, for the progress bar
 _FIRST_LESSON = 0.15
 """The share of the learning that comes before the trial, on maps that were fitted without the held-out part."""

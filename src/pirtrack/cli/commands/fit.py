@@ -36,7 +36,7 @@ def fit(
         typer.Option(
             ge=0, le=86400, metavar="SECONDS", help="How long each room's own network learns; 0 needs no torch."
         ),
-    ] = 180,
+    ] = 150,
     *,
     times: TimeOptions,
 ) -> None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 
 from pirtrack.signal.resampling import STEP_S
@@ -34,7 +37,7 @@ class Placer:
         self._rest()
 
     def _distances(self, xy: np.ndarray) -> np.ndarray:
-        return np.sqrt((self._x - xy[:, :1]) ** 2 + (self._y - xy[:, 1:]) ** 2 + _BLUR_M**2)
+        return np.sqrt(np.square(self._x - xy[:, :1]) + np.square(self._y - xy[:, 1:]) + _BLUR_M**2)
 
     def unexplained(self, density: np.ndarray | None) -> np.ndarray:
         """The point with the most density that no track accounts for; without a density, one in the middle."""
@@ -58,17 +61,17 @@ class Placer:
 
     def _rest(self) -> None:
         self._motion = np.zeros((len(self.xy), 3), np.float32)
-        self._pulls, self._spreads = np.zeros((2, len(self.xy), 1), np.float32)
+        self._pulls, self._spreads = np.zeros((len(self.xy), 1), np.float32), [0.0] * len(self.xy)
 
-    def summary(self) -> list[list[float]]:
-        """For each track: x, y, its expected distance from its person, and the logit that they are moving."""
-        return np.concatenate([self.xy, self._spreads, self._motion[:, 2:]], axis=1).tolist()
+    def summary(self) -> Iterator[tuple[list[float], float, float]]:
+        """For each track: xy, its expected distance from its person, and the logit that they are moving."""
+        return zip(self.xy.tolist(), self._spreads, self._motion[:, 2].tolist(), strict=True)
 
     def follow(self, belief: Belief) -> None:
         if not len(self.xy):
             return
         xy = self.xy + STEP_S * self._motion[:, :2]
-        softness = 0.02 + _SOFTNESS * min(len(xy) - 1, 2) * sum(self._spreads.ravel().tolist()) / len(xy)
+        softness = 0.02 + _SOFTNESS * min(len(xy) - 1, 2) * sum(self._spreads) / len(xy)
         for _ in range(self._most_rounds):
             distances = self._distances(xy)
             shares = belief.density[None]
@@ -85,6 +88,9 @@ class Placer:
                 break
         self._motion = weights @ belief.motion.repeat(4, axis=0) / sums[:, 2:]
         misses = np.sqrt(np.abs(distances**2 - _BLUR_M**2))
-        self._spreads = (np.vecdot(shares, misses) / (shares @ self._moments[:, 2]))[:, None]
+        self._spreads = (np.vecdot(shares, misses) / (shares @ self._moments[:, 2])).tolist()
         stride = xy - self.xy
-        self.xy += stride / np.maximum(np.hypot(stride[:, :1], stride[:, 1:]) / LONGEST_STRIDE_M, 1)
+        for track, step in enumerate(stride.tolist()):
+            if (length := math.hypot(*step)) > LONGEST_STRIDE_M:
+                xy[track] -= stride[track] * (1 - LONGEST_STRIDE_M / length)
+        self.xy = xy

@@ -79,7 +79,7 @@ class Roster:
         # With nothing to go on the density spreads, and would draw those who keep still to the middle of the room.
         if belief.moving[0] < 0.8 or any(track.still_s < 2 for track in self.awake):
             self._placer.follow(belief)
-            for track, (x, y, spread, stirring) in zip(self.awake, self._placer.summary(), strict=True):
+            for track, ((x, y), spread, stirring) in zip(self.awake, self._placer.summary(), strict=True):
                 track.x, track.y, track.spread = x, y, spread
                 track.still_s *= 0.5 if stirring > 1 and belief.moving[0] < 0.5 else 1
         self._keep_vigil(belief)
