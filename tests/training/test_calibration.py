@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from types import SimpleNamespace
@@ -8,6 +9,7 @@ import pytest
 from pirtrack import Frame, InputError, Readings, Site, Tracker, load_model, load_site
 from pirtrack.evaluation.scores import score
 from pirtrack.simulation.world import World
+from pirtrack.tracking.analog.calibrated import CalibratedModel
 from pirtrack.training.calibration import calibrate
 from pirtrack.training.rough_path import RoughPath
 
@@ -80,6 +82,13 @@ def test_a_model_is_refused_for_another_site(tmp_path):
     calibrated().model.save(tmp_path / "wall.model")
     with pytest.raises(InputError, match=r"another site.*'s1' has another position"):
         Tracker(CEILING, model=load_model(tmp_path / "wall.model"))
+
+
+def test_a_damaged_network_is_named():
+    file = calibrated().model
+    damaged = replace(file, arrays=file.arrays | {"0.specialist": np.arange(99, dtype=np.uint8)})
+    with pytest.raises(InputError, match="its network does not load"):
+        Tracker(WALL, model=CalibratedModel(damaged))
 
 
 def test_a_short_walk_is_refused():

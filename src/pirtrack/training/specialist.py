@@ -6,7 +6,7 @@ import io
 import time
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -66,9 +66,8 @@ def _scenes(walkers: Solos, layout: Layout, rails: np.ndarray) -> Iterator[list[
     _, half, fitted_knee = torch.from_numpy(rails).float().T[..., None]
     while True:
         who, start = (torch.randint(most, (_BATCH, len(_CROWD_ODDS))) for most in (len(signals), STEPS - _SCENE - lead))
-        there = (torch.arange(len(_CROWD_ODDS)) <= torch.multinomial(_CROWD_ODDS, _BATCH, True)[:, None])[
-            ..., None, None
-        ]
+        others = torch.multinomial(_CROWD_ODDS, _BATCH, replacement=True)
+        there = (torch.arange(len(_CROWD_ODDS)) <= others[:, None])[..., None, None]
         summed = (signals[who, :, start] * there).sum(1)
         # One walker seldom reaches the rails, and so leaves in doubt how softly they bend.
         knee = torch.where(torch.rand(_BATCH, 1, 1) < 0.5, fitted_knee, 0.95)
@@ -117,5 +116,7 @@ class Pupil:
         inputs = torch.zeros(1, 1, len(self._layout.pairs), WINDOW), *torch.zeros(2, 1, 1, _MEMORY)
         with io.BytesIO() as graph, warnings.catch_warnings(action="ignore"):
             names = ["windows", "recent", "lasting"]
-            torch.onnx.export(self._network, inputs, graph, input_names=names, opset_version=17, dynamo=False)  # type: ignore[arg-type]
+            torch.onnx.export(
+                self._network, inputs, cast(Any, graph), input_names=names, opset_version=17, dynamo=False
+            )
             return np.frombuffer(graph.getvalue(), np.uint8)

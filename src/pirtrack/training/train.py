@@ -19,7 +19,7 @@ from pirtrack.training.network import Answer, Memory, Network, blank_levels, bla
 COURSES = (
     Course(23100, (2.5e-3, 7e-4), steps=30, ordinary=False, steady_streams=10, longest_scene=1500),
     Course(8400, (7e-4, 1e-5), steps=30, ordinary=True, steady_streams=10, longest_scene=1500),
-    Course(12000, (1.6e-3, 1e-5), steps=120, ordinary=True, steady_streams=7, longest_scene=2400),
+    Course(13000, (1.6e-3, 1e-5), steps=120, ordinary=True, steady_streams=7, longest_scene=2400),
 )
 """Hearing is learned fastest from short stretches. Remembering those who pause takes long ones."""
 REPORT_EVERY = 20 * STREAMS

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from pirtrack.errors import InputError
 from pirtrack.tracking.analog.network import Belief, open_graph
 
 # Both networks hear the same signals, so their powers add up to little more than one.
@@ -14,7 +15,10 @@ class Specialist:
     """It knows the lenses, but only those who move. The shipped network says how many do, and holds the others."""
 
     def __init__(self, graph: np.ndarray) -> None:
-        self._graph = open_graph(graph.tobytes())
+        try:
+            self._graph = open_graph(graph.tobytes())
+        except Exception as error:  # onnxruntime's errors share no base
+            raise InputError(f"the model is damaged: its network does not load ({type(error).__name__})") from None
         self._inputs = {each.name: np.zeros(each.shape, np.float32) for each in self._graph.get_inputs()}
 
     def sharpen(self, belief: Belief, windows: np.ndarray) -> Belief:
