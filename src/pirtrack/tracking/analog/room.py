@@ -88,7 +88,10 @@ class AnalogRoom:
         if self._specialist and count:
             belief = self._specialist.sharpen(belief, self._network.windows)
         self._belief = self._matcher.sharpen(belief, count, swings, levels, usable) if self._matcher else belief
+        sleepers = len(self._roster.asleep)
         self._roster.follow(self._belief, count)
+        if count == 1 and len(self._roster.asleep) < sleepers and self._people is None:
+            self._network.tell(1)  # or it takes motion that starts far from any door for a cat's
         if self._roster.drop_stale():
             self._insist()
 

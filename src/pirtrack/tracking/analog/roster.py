@@ -23,6 +23,7 @@ KEPT_S = {"rest": 12 * 3600.0, "floor": 2 * 3600.0, "door": 300.0, "ignore": 60.
 """How long someone is kept without moving, by where they are."""
 HALTED_KEPT_S = 900.0
 """For someone who is lost soon after stopping: now and then that is a missed way out."""
+_REMEMBERED_S = 20.0  # by the network, where someone stopped
 _WAKING_M = 1.0
 _SURE = 0.85
 _IGNORED_MARGIN_M = 0.35
@@ -77,7 +78,7 @@ class Roster:
         while len(self.awake) > count:
             self._lose(belief)
         # With nothing to go on the density spreads, and would draw those who keep still to the middle of the room.
-        if belief.moving[0] < 0.8 or any(track.still_s < 2 for track in self.awake):
+        if belief.moving[0] < 0.8 or any(track.still_s < _REMEMBERED_S for track in self.awake):
             self._placer.follow(belief)
             for track, ((x, y), spread, stirring) in zip(self.awake, self._placer.summary(), strict=True):
                 track.x, track.y, track.spread = x, y, spread

@@ -8,7 +8,7 @@ from pirtrack.tracking.analog.network import Belief
 XY = tuple[float, float]
 
 WALKED_S = 2.0
-BY_A_DOOR_M, _IN_A_DOOR_M = 0.9, 0.6
+_IN_A_DOOR_M, BY_A_DOOR_M, _FAR_FROM_DOORS_M = 0.6, 0.9, 1.3
 _WENT_FROM_FLOOR, _WENT_FROM_BY_A_DOOR = 0.15, 0.04
 """A walk that ends with a greater chance of an exit than this may have been one."""
 _TELLING_S = 5.0  # after a walk ends, for the network to say whether it was an exit
@@ -18,6 +18,8 @@ class Vigil:
     def __init__(self) -> None:
         self._halt: XY | None = None
         self._moved_s = self._quiet_s = self._from_door_m = 0.0
+        self._was_sure = False
+        """That this was a person, and no cat."""
 
     def halt(self, belief: Belief) -> XY | None:
         """Where the last motion in the room ended, if that was clearly not on the way out."""
@@ -27,12 +29,13 @@ class Vigil:
         """`mover` is the track that moved last."""
         moving = belief.moving[0] < 0.5
         self._quiet_s = 0.0 if moving else self._quiet_s + STEP_S
-        if mover is None:
-            self._halt, self._moved_s = None, 0.0
-        elif moving:
-            self._moved_s, self._from_door_m = self._moved_s + STEP_S, from_door_m
+        self._was_sure = mover is not None and (self._was_sure or belief.people[0] < 0.005)
+        self._moved_s = self._moved_s + moving * STEP_S if mover else 0.0
+        if moving:
+            self._from_door_m = from_door_m
             self._halt = mover if self._moved_s > WALKED_S and from_door_m > _IN_A_DOOR_M else None
         if self._halt and self._quiet_s < _TELLING_S:
             allowed = _WENT_FROM_FLOOR if self._from_door_m > BY_A_DOOR_M else _WENT_FROM_BY_A_DOOR
-            if belief.went > allowed or (belief.people[0] > 0.25 and self._quiet_s < 2):
+            plainly_inside = self._was_sure and self._from_door_m > _FAR_FROM_DOORS_M
+            if belief.went > allowed or (belief.people[0] > 0.25 and self._quiet_s < 2 and not plainly_inside):
                 self._halt = None
