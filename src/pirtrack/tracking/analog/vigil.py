@@ -17,13 +17,15 @@ _TELLING_S = 5.0  # after a walk ends, for the network to say whether it was an 
 class Vigil:
     def __init__(self) -> None:
         self._halt: XY | None = None
-        self._moved_s = self._quiet_s = self._from_door_m = 0.0
+        self._moved_s = self._quiet_s = self._most_went = 0.0
         self._was_sure = False
         """That this was a person, and no cat."""
+        self._plainly_inside = False
 
     def halt(self, belief: Belief) -> XY | None:
         """Where the last motion in the room ended, if that was clearly not on the way out."""
-        return self._halt if self._quiet_s > 1 and belief.went < _WENT_FROM_FLOOR else None
+        is_known = self._plainly_inside or self._quiet_s > 1
+        return self._halt if is_known and belief.went < _WENT_FROM_FLOOR else None
 
     def follow(self, belief: Belief, mover: XY | None, from_door_m: float) -> None:
         """`mover` is the track that moved last."""
@@ -32,10 +34,10 @@ class Vigil:
         self._was_sure = mover is not None and (self._was_sure or belief.people[0] < 0.005)
         self._moved_s = self._moved_s + moving * STEP_S if mover else 0.0
         if moving:
-            self._from_door_m = from_door_m
             self._halt = mover if self._moved_s > WALKED_S and from_door_m > _IN_A_DOOR_M else None
+            self._most_went = _WENT_FROM_FLOOR if from_door_m > BY_A_DOOR_M else _WENT_FROM_BY_A_DOOR
+            self._plainly_inside = self._was_sure and from_door_m > _FAR_FROM_DOORS_M
         if self._halt and self._quiet_s < _TELLING_S:
-            allowed = _WENT_FROM_FLOOR if self._from_door_m > BY_A_DOOR_M else _WENT_FROM_BY_A_DOOR
-            plainly_inside = self._was_sure and self._from_door_m > _FAR_FROM_DOORS_M
-            if belief.went > allowed or (belief.people[0] > 0.25 and self._quiet_s < 2 and not plainly_inside):
+            doubted = belief.people[0] > 0.25 and self._quiet_s < 2 and not self._plainly_inside
+            if doubted or belief.went > self._most_went:
                 self._halt = None
