@@ -33,6 +33,7 @@ HELD_OUT = 0.2
 _SAME_CLOCK_S = 0.2
 _CLEARLY = 0.95
 """A walk of two that is made from the calibrating walker suits the maps better than other people do."""
+_MOST_MATCHED = 3
 LEARNING_S = 150.0
 _FITTING_S = 15.0  # about, for the progress bar
 _FIRST_LESSON = 0.15
@@ -159,7 +160,7 @@ def _calibrate_room(
             f"the network for room {room!r} has not learned enough to help, and is left out; give it longer"
         )
         return optics._replace(specialist=optics.specialist[:0]), before, after
-    return optics._replace(most_matched=1 + matches_two), before, after
+    return optics._replace(most_matched=_MOST_MATCHED if matches_two else 1), before, after
 
 
 def _pupil(site: Site, room: str) -> Pupil:
