@@ -19,10 +19,10 @@ from typing import Any, Self
 import httpx
 import paho.mqtt.client as paho
 
-from pirtrack.live.clocks import ServerClock
-from pirtrack.live.inbox import Inbox
-from pirtrack.live.troubles import Troubles
 from pirtrack.readings import Readings
+from pirtrack.server.clocks import ServerClock
+from pirtrack.server.sources.inbox import Inbox
+from pirtrack.server.troubles import Troubles
 from pirtrack.site import Site
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH')}:/usr/sbin")

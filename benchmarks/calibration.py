@@ -10,10 +10,10 @@ from scipy.ndimage import gaussian_filter1d
 
 from benchmarks import Figure
 from pirtrack import Frame, Tracker, load_site
+from pirtrack.calibration.fit import calibrate
 from pirtrack.evaluation.scores import score
 from pirtrack.simulation.world import World
-from pirtrack.tracking.analog.calibrated import CalibratedModel
-from pirtrack.training.calibration import calibrate
+from pirtrack.tracking.perception.calibrated import CalibratedModel
 
 
 def roughened(truth: list[Frame]) -> list[Frame]:

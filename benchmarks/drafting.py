@@ -9,13 +9,13 @@ from itertools import combinations
 from pathlib import Path
 
 from benchmarks import SHARED_DATA, Figure
+from pirtrack.drafting.draft import draft_site
 from pirtrack.errors import InputWarning
 from pirtrack.formats.recording import read_recording
 from pirtrack.formats.site_file import load_site, site_from_table
 from pirtrack.readings import Event, Readings
 from pirtrack.simulation.world import World
 from pirtrack.site import OUTSIDE, Site
-from pirtrack.training.drafting import draft_site
 
 NEIGHBOUR_M = 1.5
 Pairs = set[frozenset[str]]

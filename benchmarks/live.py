@@ -15,10 +15,10 @@ from websockets.sync.client import connect
 from benchmarks import Figure
 from benchmarks._live import Board, Server
 from pirtrack.formats.site_file import load_site
-from pirtrack.live.history.database import FILE_NAME
-from pirtrack.live.history.reader import History
-from pirtrack.live.history.writer import DAY_S, HistoryWriter, Retention
-from pirtrack.live.service import LOOK_AHEAD_S
+from pirtrack.server.history.database import FILE_NAME
+from pirtrack.server.history.reader import History
+from pirtrack.server.history.writer import DAY_S, HistoryWriter, Retention
+from pirtrack.server.service import LOOK_AHEAD_S
 from pirtrack.simulation.world import World
 
 WARM_UP_S = 5

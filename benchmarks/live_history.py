@@ -16,9 +16,9 @@ from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.formats.site_file import load_site
 from pirtrack.frames import Frame, Person
-from pirtrack.live.history.reader import History
-from pirtrack.live.history.writer import DAY_S, Batch, HistoryWriter, Retention
 from pirtrack.readings import Event, Readings, Signal
+from pirtrack.server.history.reader import History
+from pirtrack.server.history.writer import DAY_S, Batch, HistoryWriter, Retention
 from pirtrack.simulation.world import World
 
 STRETCH_S = 1200

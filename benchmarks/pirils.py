@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from benchmarks import Figure, seconds
 from pirtrack import Tracker, load_site
 from pirtrack.formats.merging import joined
-from pirtrack.papers.pirils import PirilsModel
+from pirtrack.papers.pirils.experiment import conduct, simulate
+from pirtrack.papers.pirils.fitting import fit_pirils
+from pirtrack.papers.pirils.method import PirilsModel
+from pirtrack.papers.pirils.report import write_report
 from pirtrack.parallel import EVERY_CORE
 from pirtrack.progress import unwatched
-from pirtrack.training.pirils import fit_pirils
-from pirtrack.training.pirils_experiment import conduct, simulate
-from pirtrack.training.pirils_report import write_report
 
 
 def run(quick: bool) -> Iterator[Figure]:

@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks import Figure
 from pirtrack import Site, load_site
-from pirtrack.evaluation.plan import assess, propose
 from pirtrack.evaluation.trial import Trial
 from pirtrack.parallel import EVERY_CORE
+from pirtrack.planning.plan import assess, propose
 
 PEOPLE = (1, 2, 3)
 

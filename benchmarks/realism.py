@@ -12,7 +12,7 @@ from scipy.signal import welch
 
 from benchmarks import SHARED_DATA, Figure
 from pirtrack import Site, load_site
-from pirtrack.evaluation.canvas import COLOURS, picture
+from pirtrack.plotting.canvas import COLOURS, picture
 from pirtrack.simulation.floor import Spot
 from pirtrack.simulation.habits import wandering
 from pirtrack.simulation.world import World

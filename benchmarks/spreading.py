@@ -11,8 +11,8 @@ from joblib import cpu_count
 
 from benchmarks import Figure, seconds
 from pirtrack import load_site
-from pirtrack.evaluation.archive import destinations, track_archive
-from pirtrack.evaluation.pipeline import Pipeline
+from pirtrack.batch.archive import destinations, track_archive
+from pirtrack.batch.pipeline import Pipeline
 from pirtrack.evaluation.trial import Trial
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording

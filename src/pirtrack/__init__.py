@@ -11,6 +11,7 @@ _HOMES = {
     "InputWarning": "errors",
     "Person": "frames",
     "Readings": "readings",
+    "RoomState": "frames",
     "Signal": "readings",
     "Site": "site",
     "Tracker": "tracking.tracker",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -18,6 +19,19 @@ class Person(NamedTuple):
     """The expected distance from the true position, in metres."""
 
 
+@dataclass(frozen=True, slots=True)
+class RoomState:
+    """What is known of one room."""
+
+    room: str
+    count: int
+    """Its number of tracks."""
+    probability: float
+    """The chance that anyone is in it."""
+    occupied: bool
+    """The answer for a light. It errs on the side of on."""
+
+
 class Frame(NamedTuple):
     """Everyone in the site, from `time` until the next frame."""
 
@@ -25,3 +39,5 @@ class Frame(NamedTuple):
     people: tuple[Person, ...] = ()
     confidence: float | None = None
     """The probability that the number of people is right."""
+    rooms: tuple[RoomState, ...] = ()
+    """Every room, in the order of the site file. A truth has none."""

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pirtrack.errors import InputError
 from pirtrack.formats.model_file import ModelFile
-from pirtrack.tracking.analog.calibrated import METHOD, CalibratedModel
 from pirtrack.tracking.estimator import Model
+from pirtrack.tracking.perception.calibrated import METHOD, CalibratedModel
 
 
 def load_model(path: str | Path) -> Model:
@@ -16,7 +16,7 @@ def load_model(path: str | Path) -> Model:
     if file.method == METHOD:
         return CalibratedModel(file)
     if file.method == "pirils":
-        from pirtrack.papers.pirils import PirilsModel
+        from pirtrack.papers.pirils.method import PirilsModel
 
         return PirilsModel(file)
     raise InputError(f"{path}: uses the method {file.method!r}, which this release lacks; upgrade pirtrack")

@@ -17,6 +17,8 @@ OUTSIDE = "outside"
 FORMAT_VERSION = 1
 MAX_SENSORS = 5000
 MAX_ROOMS = 2000
+MAX_PEOPLE = 1000
+MAX_HOLD_S = 3600.0
 MAX_ANALOG_SENSORS_PER_ROOM = 64
 MAX_ANALOG_ROOM_SIDE_M = 40.0
 MAX_LENGTH_M = 60.0
@@ -27,6 +29,8 @@ WALL_THICKNESS_M = 0.35
 Metres = Annotated[float, Field(ge=-10_000, le=10_000)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Point = tuple[Metres, Metres]
+SensorKind = Literal["analog", "binary", "presence", "activity", "contact", "person"]
+RoomUse = Literal["sleep", "sit", "work", "cook", "wash", "pass", "store"]
 
 
 def _simple(points: tuple[Point, ...]) -> tuple[Point, ...]:
@@ -69,7 +73,16 @@ class _Part(BaseModel):
 
 class Room(_Part):
     name: Name
+    uid: Name | None = None
     outline: Outline | None = None
+    use: RoomUse | None = None
+    floor: Name | None = None
+    """The name or number of its storey."""
+
+    @property
+    def identity(self) -> str:
+        """What stored data knows it by. It outlasts a new name, once `uid` holds the old one."""
+        return self.uid or self.name
 
     @cached_property
     def shape(self) -> shapely.Polygon | None:
@@ -84,9 +97,14 @@ class Door(_Part):
 
 class Zone(_Part):
     name: Name
+    uid: Name | None = None
     outline: Outline
     use: Literal["report", "rest", "ignore"] = "report"
     """People keep still for long in a `rest` zone. Motion that stays inside an `ignore` zone is nobody."""
+
+    @property
+    def identity(self) -> str:
+        return self.uid or self.name
 
     @cached_property
     def shape(self) -> shapely.Polygon:
@@ -95,8 +113,14 @@ class Zone(_Part):
 
 class Sensor(_Part):
     id: Name
-    kind: Literal["analog", "binary", "contact"]
-    room: Name
+    uid: Name | None = None
+    kind: SensorKind
+    room: Name = OUTSIDE
+    """Only a `person` has none."""
+    name: Name | None = None
+    """For a `person`: whose phone it is."""
+    hold: Annotated[float, Field(ge=0, le=MAX_HOLD_S)] | None = None
+    """Seconds for which it stays on after the last motion. Without it, that is learned."""
     leads_to: Name | None = None
     """For a door contact: the room on the other side of its door."""
     position: tuple[Metres, Metres, Metres] | None = None
@@ -108,6 +132,27 @@ class Sensor(_Part):
     facets: Annotated[int, Field(ge=1, le=64)] | None = None
     full_scale: Annotated[float, Field(gt=0)] = 1023.0
     topic: Annotated[str, StringConstraints(min_length=1, max_length=1000)] | None = None
+
+    @property
+    def identity(self) -> str:
+        return self.uid or self.id
+
+    @property
+    def sees_motion(self) -> bool:
+        """It watches a part of the floor, unlike a door contact, an appliance or a phone."""
+        return self.kind in ("analog", "binary", "presence")
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.kind == "person" and (self.name is None or self.room != OUTSIDE):
+            raise ValueError('kind = "person" needs the name of whose phone it is, and has no room')
+        if self.kind != "person" and "room" not in self.model_fields_set:
+            raise ValueError("needs a room")
+        if self.kind != "person" and self.name is not None:
+            raise ValueError('name says whose phone it is, and goes with kind = "person"')
+        if self.hold is not None and self.kind not in ("binary", "presence"):
+            raise ValueError('hold goes with kind = "binary" or "presence"')
+        return self
 
     @model_validator(mode="after")
     def _one_view(self) -> Self:
@@ -148,6 +193,10 @@ class Site(_Part):
 
     version: int = FORMAT_VERSION
     name: Name = "Site"
+    residents: Annotated[int, Field(ge=0, le=MAX_PEOPLE)] | None = None
+    """How many live here. Guests still come."""
+    pets: Annotated[int, Field(ge=0, le=100)] | None = None
+    """Animals that move about."""
     rooms: tuple[Room, ...] = Field(default=(), alias="room", max_length=MAX_ROOMS)
     doors: tuple[Door, ...] = Field(default=(), alias="door", max_length=4 * MAX_ROOMS)
     zones: tuple[Zone, ...] = Field(default=(), alias="zone", max_length=4 * MAX_ROOMS)
@@ -222,6 +271,7 @@ class Site(_Part):
             ("room", [room.name for room in self.rooms]),
             ("zone", [zone.name for zone in self.zones]),
             ("sensor", [sensor.id for sensor in self.sensors]),
+            *(("uid", [part.identity for part in parts]) for parts in (self.rooms, self.zones, self.sensors)),
         ):
             if twice := [name for name, uses in Counter(names).items() if uses > 1]:
                 raise ValueError(f"{part} {twice[0]!r}: is listed twice")
@@ -248,6 +298,8 @@ class Site(_Part):
                 self._check_in_room(place, name, door.at)
 
     def _check_sensor(self, place: str, sensor: Sensor) -> None:
+        if sensor.kind == "person":
+            return
         if sensor.room == OUTSIDE:
             raise ValueError(f"{place}: {OUTSIDE!r} has no sensors; leave it out, or add a [[room]] for it")
         self._check_in_room(place, sensor.room, sensor.position)

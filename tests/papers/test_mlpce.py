@@ -5,10 +5,10 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.linear_model import LinearRegression
 
 from pirtrack.errors import InputError
-from pirtrack.evaluation.reproduce_mlpce import confusion, rates, simulate
 from pirtrack.formats.gallery import Gallery
-from pirtrack.papers.mlpce import Mlpce
-from pirtrack.papers.mlpce_regression import (
+from pirtrack.papers.mlpce.method import Mlpce
+from pirtrack.papers.mlpce.protocol import confusion, rates, simulate
+from pirtrack.papers.mlpce.regression import (
     FREQUENCIES,
     Gaussian,
     Roc,

@@ -3,9 +3,9 @@ import pytest
 import shapely
 
 from pirtrack import load_site
-from pirtrack.papers.pirils_features import MAX_CODES, Quantiser, code, short_time_energy, shuffle_sample
-from pirtrack.papers.pirils_records import coverage
-from pirtrack.papers.pirils_scores import mean_absolute_errors, neighbours, offsets, reliability
+from pirtrack.papers.pirils.features import MAX_CODES, Quantiser, code, short_time_energy, shuffle_sample
+from pirtrack.papers.pirils.records import coverage
+from pirtrack.papers.pirils.scores import mean_absolute_errors, neighbours, offsets, reliability
 
 SITE = load_site("ceiling")
 ADJACENT = neighbours([zone.shape for zone in SITE.zones])

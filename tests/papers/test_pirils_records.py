@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pirtrack import Frame, Person, Readings, Signal, load_site
 from pirtrack.formats.merging import divided
-from pirtrack.papers.pirils_records import OFF_CELLS, Cutter, labelled
+from pirtrack.papers.pirils.records import OFF_CELLS, Cutter, labelled
 
 SITE = load_site("ceiling")
 

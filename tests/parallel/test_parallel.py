@@ -9,13 +9,13 @@ import warnings
 import pytest
 
 from pirtrack import InputError, InputWarning, load_site, parallel
-from pirtrack.evaluation.archive import destinations, track_archive
-from pirtrack.evaluation.pipeline import Pipeline
-from pirtrack.evaluation.plan import assess
+from pirtrack.batch.archive import destinations, track_archive
+from pirtrack.batch.pipeline import Pipeline
 from pirtrack.evaluation.trial import Trial
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.parallel import THIS_PROCESS, Workers
+from pirtrack.planning.plan import assess
 from pirtrack.simulation.world import World
 
 SITE = load_site("ceiling")

@@ -15,7 +15,7 @@ from pirtrack.formats.merging import divided
 from pirtrack.simulation.floor import Spot
 from pirtrack.simulation.habits import AWAY
 from pirtrack.simulation.world import World
-from pirtrack.tracking.analog.network import weights_folder
+from pirtrack.tracking.perception.network import weights_folder
 
 CEILING = load_site("ceiling")
 

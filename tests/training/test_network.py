@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from pirtrack import load_site
-from pirtrack.tracking.analog.layout import lay_out
-from pirtrack.tracking.analog.network import RoomNetwork, weights_folder
-from pirtrack.training.export import export
-from pirtrack.training.network import Network, blank_levels, blank_memory, follow_levels
-from pirtrack.training.scenes import Style, random_scene
+from pirtrack.tracking.perception.layout import lay_out
+from pirtrack.tracking.perception.network import RoomNetwork, weights_folder
+from pirtrack.training.perception.export import export
+from pirtrack.training.perception.network import Network, blank_levels, blank_memory, follow_levels
+from pirtrack.training.perception.scenes import Style, random_scene
 
 
 def test_the_exported_network_answers_as_the_trained_one(tmp_path, monkeypatch):

@@ -1,1 +1,1 @@
-"""Scores, plots and reports."""
+"""`pirtrack score` and `sweep`: how well tracks agree with the truth."""

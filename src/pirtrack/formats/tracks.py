@@ -29,7 +29,7 @@ def write_tracks(file: TextIO, frames: Iterable[Frame], clock: Clock, header: bo
     if header:
         file.write(",".join(COLUMNS) + "\n")
     nobody, written = "," * (len(COLUMNS) - 1), -math.inf
-    for time, people, confidence in frames:
+    for time, people, confidence, _ in frames:
         # Frames less than a microsecond apart must not be read back as one.
         written = max(round(time, 6), written + 1e-6)
         stamp, sure = clock.format(written), _decimal(confidence)

@@ -67,7 +67,7 @@ class Movement:
                     self._rates[index, self._index[room, mode]] = rate
             else:
                 self._walk_on(room, how)
-        self._watched: set[Watch] = {s.room for s in site.sensors if s.kind != "contact"}
+        self._watched: set[Watch] = {s.room for s in site.sensors if s.sees_motion}
         self._watched |= {(s.room, OUTSIDE) for s in site.sensors if s.leads_to == OUTSIDE}
 
     def _walk_on(self, room: str, before: str | Mode) -> None:

@@ -56,7 +56,7 @@ class World:
         self.devices: dict[str, Device] = {}
         self.comparators: dict[str, Comparator] = {}
         for sensor, rng in zip(site.sensors, fitter.rng.spawn(len(site.sensors)), strict=True):
-            if sensor.kind != "contact":
+            if sensor.sees_motion:
                 room = self.floor.shapes[sensor.room]
                 self.devices[sensor.id] = Device(sensor, room, rate, make, Dice(rng, variety), tester)
                 self.devices[sensor.id].shadow = site.shadow(sensor)

@@ -3,34 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pirtrack.errors import InputError
-from pirtrack.frames import Frame
+from pirtrack.frames import Frame, RoomState
 from pirtrack.readings import Readings
 from pirtrack.signal.conditioning import Conditioner
 from pirtrack.signal.health import Health
-from pirtrack.site import Site, suggestion
+from pirtrack.site import MAX_PEOPLE, Site, suggestion
 from pirtrack.tracking.estimator import Model, RoomEstimator
 from pirtrack.tracking.zones import Zoning
 
+if TYPE_CHECKING:
+    from pirtrack.identity.naming import Namer
+
 STATE_VERSION = 1
-MAX_PEOPLE = 200
 
 
 class Tracker:
     """Follows everyone in a site. However the readings are cut into chunks, the frames are the same.
 
     With `people`, every frame has exactly that many tracks; without, the number is found. A `model` from
-    `pirtrack fit` takes over the analog rooms that it knows.
+    `pirtrack fit` takes over the analog rooms that it knows. A `namer` puts names on the tracks.
     """
 
-    def __init__(self, site: Site, people: int | None = None, model: Model | None = None) -> None:
+    def __init__(
+        self, site: Site, people: int | None = None, model: Model | None = None, namer: Namer | None = None
+    ) -> None:
         if people is not None:
             _check_count(people)
-        self.site = site
+        self.site, self.namer = site, namer
         self._people = people
         self._time = -math.inf
         self._finished = False
@@ -54,9 +58,17 @@ class Tracker:
         for conditioner in self._bystanders:
             deque(conditioner.update(readings.signals, self._time), maxlen=0)
         if self._home:
-            return self._zoning.apply(self._home.update(readings, self._time))
+            return self._described(readings, self._home.update(readings, self._time))
         (room,) = self._rooms.values()
-        return self._zoning.apply(room.update(readings, self._time))
+        return self._described(readings, room.update(readings, self._time))
+
+    def _described(self, readings: Readings, frames: list[Frame]) -> list[Frame]:
+        frames = [frame._replace(rooms=self._room_states(frame)) for frame in self._zoning.apply(frames)]
+        return self.namer.update(readings, frames) if self.namer else frames
+
+    def _room_states(self, frame: Frame) -> tuple[RoomState, ...]:
+        counts = Counter(person.room for person in frame.people)
+        return tuple(RoomState(r, counts[r], float(r in counts), r in counts) for r in self.site.room_named)
 
     def finish(self) -> list[Frame]:
         """The stream has ended: return the frames that waited for more readings at its last time."""
@@ -64,7 +76,7 @@ class Tracker:
             return []
         frames = self.update(Readings(until=math.nextafter(self._time, math.inf)))
         self._finished = True
-        return [*frames, *self._zoning.apply(self._home.finish())] if self._home else frames
+        return [*frames, *self._described(Readings(), self._home.finish())] if self._home else frames
 
     def track(self, stream: Iterable[Readings]) -> Iterator[Frame]:
         """Every frame of a whole stream."""
@@ -132,6 +144,6 @@ def _room_estimators(site: Site, people: int | None, model: Model | None) -> dic
     known = model.estimators(site, people) if model else {}
     if site.analog_rooms.keys() <= known.keys():
         return known
-    from pirtrack.tracking.analog.room import AnalogRoom
+    from pirtrack.tracking.perception.room import AnalogRoom
 
     return {room: known[room] if room in known else AnalogRoom(site, room, people) for room in site.analog_rooms}

@@ -1,1 +1,1 @@
-"""Everything that learns weights. No other package imports torch."""
+"""`pirtrack train`: the recipes of the shipped networks."""

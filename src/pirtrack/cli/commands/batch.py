@@ -31,8 +31,8 @@ def batch(
     times: TimeOptions,
 ) -> None:
     """Track many recordings, each by itself, on every core or on a cluster."""
-    from pirtrack.evaluation.archive import destinations, track_archive
-    from pirtrack.evaluation.pipeline import Pipeline
+    from pirtrack.batch.archive import destinations, track_archive
+    from pirtrack.batch.pipeline import Pipeline
     from pirtrack.formats.site_file import load_site
     from pirtrack.parallel import Workers
 

@@ -23,7 +23,7 @@ def demo(
     seed: Annotated[int, typer.Option(ge=0, help="Another seed gives other people and other sensors.")] = 0,
 ) -> None:
     """Watch simulated people being tracked, on the web page. Nothing is kept."""
-    from pirtrack.live.demo import run_page, run_picture
+    from pirtrack.server.demo import run_page, run_picture
 
     if picture is None:
         run_page(example, port, browser, seed)

@@ -28,8 +28,8 @@ def export(
     """Give any period of a server's history back, as tracks or as a recording."""
     from pirtrack.formats.clock import Clock
     from pirtrack.formats.dates import time_zone
-    from pirtrack.live.history.export import export_readings, export_tracks, parse_time
-    from pirtrack.live.history.reader import History
+    from pirtrack.server.history.export import export_readings, export_tracks, parse_time
+    from pirtrack.server.history.reader import History
 
     spare_inputs([output], data.glob("history.sqlite*"))
     history, zone = History(data), time_zone(timezone)

@@ -49,12 +49,12 @@ def fit(
     walks = [read_walk(site, recording, truth, times) for recording, truth in walk]
     with replacing(output) as draft:  # a bad destination is found before the long work
         if method is Method.PIRILS:
-            from pirtrack.training.pirils import fit_pirils
+            from pirtrack.papers.pirils.fitting import fit_pirils
 
             with progress_bar("Training") as progress:
                 fit_pirils(site, walks, progress).save(draft)
             return
-        from pirtrack.training.calibration import calibrate
+        from pirtrack.calibration.fit import calibrate
 
         with progress_bar("Calibrating") as progress:
             found = calibrate(site, walks, progress, learn)

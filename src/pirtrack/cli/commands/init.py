@@ -22,8 +22,8 @@ def init(
     date_order: DateOrder = None,
 ) -> None:
     """Draft a site file from a Home Assistant history or a CASAS log."""
+    from pirtrack.drafting.draft import draft_site
     from pirtrack.formats.recording import read_recording
-    from pirtrack.training.drafting import draft_site
 
     if output and output.is_file():
         raise InputError(f"{output}: exists, and may hold your own work; remove it, or name another file")

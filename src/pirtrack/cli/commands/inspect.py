@@ -30,11 +30,11 @@ def inspect(
     times: TimeOptions,
 ) -> None:
     """Say how each sensor of a recording is doing, and what to try. It needs no site file."""
-    from pirtrack.evaluation.canvas import check_picture_path
-    from pirtrack.evaluation.diagnosis import Diagnosis
-    from pirtrack.evaluation.diagnosis_report import describe, plot_diagnosis
+    from pirtrack.diagnostics.diagnosis import Diagnosis
+    from pirtrack.diagnostics.report import describe, plot_diagnosis
     from pirtrack.formats.recording import read_recording
     from pirtrack.formats.site_file import load_site
+    from pirtrack.plotting.canvas import check_picture_path
 
     if plot:
         spare_inputs([plot], [*recordings, site_file])

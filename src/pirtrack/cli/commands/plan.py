@@ -46,11 +46,11 @@ def plan(
     if sensors is None and (output or room):
         raise InputError("-o and --room go with --sensors N; the map goes to --plot")
 
-    from pirtrack.evaluation.canvas import check_picture_path
-    from pirtrack.evaluation.plan import assess, propose
-    from pirtrack.evaluation.plan_plot import plot_plan
     from pirtrack.formats.site_file import load_site
     from pirtrack.parallel import Workers
+    from pirtrack.planning.plan import assess, propose
+    from pirtrack.planning.plot import plot_plan
+    from pirtrack.plotting.canvas import check_picture_path
 
     spare_inputs([output, plot], [site_file])
     check_picture_path(plot)

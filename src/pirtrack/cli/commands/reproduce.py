@@ -51,9 +51,9 @@ def pirils(
 
     from pirtrack.formats.labelled_walk import read_walk
     from pirtrack.formats.site_file import load_site
+    from pirtrack.papers.pirils.experiment import Recordings, conduct, simulate
+    from pirtrack.papers.pirils.report import write_report
     from pirtrack.parallel import Workers
-    from pirtrack.training.pirils_experiment import Recordings, conduct, simulate
-    from pirtrack.training.pirils_report import write_report
 
     site, workers = load_site(site_file), Workers(jobs, scheduler)
     with text_output(output) as file, progress_bar("Reproducing PIRILS") as progress:
@@ -91,8 +91,8 @@ def mlpce(
         raise InputError("your own recordings need both --enroll and --test")
     spare_inputs([output], [path for _, path in (*(enrol or ()), *(test or ()))])
 
-    from pirtrack.evaluation.reproduce_mlpce import Named, reproduce_mlpce, simulate
     from pirtrack.formats.recording import read_recording
+    from pirtrack.papers.mlpce.protocol import Named, reproduce_mlpce, simulate
 
     def read(recordings: list[tuple[str, Path]]) -> Named:
         return [(name, read_recording(path, **times._asdict()).whole()) for name, path in recordings]

@@ -76,15 +76,15 @@ def serve(
         raise InputError("--discovery-prefix must be a topic with no wildcard")
 
     from pirtrack.formats.site_file import example_names
-    from pirtrack.live import server
-    from pirtrack.live.feeds import Replay, Simulation
-    from pirtrack.live.history.writer import Retention
-    from pirtrack.live.service import Service
+    from pirtrack.server import running
+    from pirtrack.server.history.writer import Retention
+    from pirtrack.server.service import Service
+    from pirtrack.server.sources.feeds import Replay, Simulation
 
     if Path(site).is_dir() and site not in example_names():
         raise InputError(f"{site}: is a folder; name a site file, such as home.toml, which need not exist yet")
     if mqtt:
-        from pirtrack.live.broker import Broker, BrokerLink
+        from pirtrack.server.sources.broker import Broker, BrokerLink
 
         broker = Broker.at(mqtt, os.environ.get(PASSWORD_VARIABLE), mqtt_ca)
     times = TimeOptions(rate, time_column, timezone, date_order)
@@ -92,9 +92,9 @@ def serve(
     # A trial gets a folder of its own, so that it never mixes with the real history.
     data = data or Path(site).with_suffix(".trial" if feed else ".data")
     service = Service(site, data, feed, speed, model, gallery, Retention(keep_readings, keep_frames, max_size))
-    sources: list[server.Source] = []
+    sources: list[running.Source] = []
     if serial:
-        from pirtrack.live.sources.serial_port import serial_ports
+        from pirtrack.server.sources.serial_port import serial_ports
 
         sources += serial_ports(service.inbox, serial, baud, rate or 50)
     if mqtt:
@@ -103,4 +103,4 @@ def serve(
         service.troubles.report(
             "sources", "There is no source of readings. Give --serial, --mqtt, --replay or --simulate."
         )
-    server.serve(service, host, port, sources=sources, allowed_hosts=allow_host or ())
+    running.serve(service, host, port, sources=sources, allowed_hosts=allow_host or ())

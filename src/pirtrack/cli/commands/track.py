@@ -35,7 +35,7 @@ def track(
     times: TimeOptions,
 ) -> None:
     """Find where each person was, from a site file and recordings."""
-    from pirtrack.evaluation.pipeline import Pipeline
+    from pirtrack.batch.pipeline import Pipeline
     from pirtrack.formats.recording import read_recording
     from pirtrack.formats.site_file import load_site
     from pirtrack.formats.tracks import write_tracks
@@ -44,8 +44,8 @@ def track(
     spare_inputs([output, plot], [site_file, *recordings, model, gallery])
     site, sketch = load_site(site_file), None
     if plot:
-        from pirtrack.evaluation.canvas import check_picture_path
-        from pirtrack.evaluation.plots import Sketch, plot_tracks
+        from pirtrack.plotting.canvas import check_picture_path
+        from pirtrack.plotting.tracks import Sketch, plot_tracks
 
         check_picture_path(plot)
         sketch = Sketch()

@@ -16,8 +16,8 @@ def train(
     seed: Annotated[int, typer.Option(ge=0)] = 0,
 ) -> None:
     """Train the network for analog rooms from the simulator alone. Needs the train extra, and about three hours."""
-    from pirtrack.training.export import export
-    from pirtrack.training.train import train
+    from pirtrack.training.perception.export import export
+    from pirtrack.training.perception.recipe import train
 
     def report(place: str, losses: dict[str, float]) -> None:
         print(f"{place}:", *(f"{name} {loss:.3f}" for name, loss in losses.items()), file=sys.stderr)

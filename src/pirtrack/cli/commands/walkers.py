@@ -144,7 +144,7 @@ def identify(
     gallery, recording = Gallery.load(gallery_file), _open(recordings, None, times)
     recogniser: Identifier
     if method == Method.MLPCE:
-        from pirtrack.papers.mlpce import Mlpce
+        from pirtrack.papers.mlpce.method import Mlpce
 
         if caution is not None:
             raise InputError("--caution does not apply to mlpce, whose thresholds are at the equal error rate")

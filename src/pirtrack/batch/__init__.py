@@ -1,0 +1,1 @@
+"""`pirtrack batch`: many recordings at once."""

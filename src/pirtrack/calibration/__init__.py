@@ -1,0 +1,1 @@
+"""`pirtrack fit`: learning a room from one walk."""

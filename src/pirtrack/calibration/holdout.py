@@ -1,0 +1,54 @@
+"""Trying a calibration on the part of its walk that was held out, with one walker or with several made from it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pirtrack.calibration.flux_fit import Stretch
+from pirtrack.evaluation.scores import score
+from pirtrack.frames import Frame, Person
+from pirtrack.readings import Readings, Signal
+from pirtrack.signal.resampling import GRID_HZ, STEP_S
+from pirtrack.site import Site
+from pirtrack.tracking.perception.optics import BEAT_S, Optics, unclip
+from pirtrack.tracking.perception.room import AnalogRoom
+
+_SETTLING_S = 3.0
+_REPEATS = 3
+
+
+class Trial:
+    """Signals add until they clip, so the walk laid over a later part of itself is a walk of two."""
+
+    def __init__(
+        self, site: Site, room: str, walk: Stretch, steps: np.ndarray, rails: np.ndarray, wiring: np.ndarray
+    ) -> None:
+        self._site, self._room, self._rails, self._wiring = site, room, rails, wiring
+        middle = np.broadcast_to(rails[:, 0], walk.levels[steps].shape)
+        self._swings = unclip(walk.swings[steps], walk.levels[steps], rails)[0]
+        self._levels = unclip((walk.levels[steps] - middle)[..., None], middle, rails)[0]
+        self._path = walk.path[steps.repeat(2)]
+
+    def error(self, people: int, optics: Optics | None) -> float:
+        """The mean distance from the rough positions."""
+        errors = []
+        for repeat in range(1, _REPEATS + 1 if people > 1 else 2):
+            shifts = [person * repeat * len(self._swings) // (people * _REPEATS + 1) for person in range(people)]
+            readings = self._readings(sum(np.roll(self._swings, shift, axis=0) for shift in shifts) + self._levels)
+            paths = np.stack([np.roll(self._path, 2 * shift, axis=0) for shift in shifts], axis=1)
+            truth = [  # the first beat is half a beat before the first sample
+                Frame(
+                    (beat - 0.5) * BEAT_S, tuple(Person(track, x, y, self._room) for track, (x, y) in enumerate(places))
+                )
+                for beat, places in enumerate(paths.tolist())
+            ]
+            found = AnalogRoom(self._site, self._room, people, optics).update(readings, readings.end)
+            errors.append(score([f for f in truth if _SETTLING_S < f.time < found[-1].time], found).mean_error)
+        return float(np.mean(errors))
+
+    def _readings(self, unclipped: np.ndarray) -> Readings:
+        middle, half, knee = self._rails.T[..., None]
+        shares = (middle + half * np.clip(np.tanh(knee * unclipped) / knee, -1, 1)) / 2
+        times = np.arange(0.5 / GRID_HZ, len(shares) * STEP_S, 1 / GRID_HZ)
+        sensors = [self._site.analog_rooms[self._room][channel] for channel in self._wiring]
+        return Readings({s.id: Signal(times, s.full_scale * shares[:, k].ravel()) for k, s in enumerate(sensors)})

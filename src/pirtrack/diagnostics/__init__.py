@@ -1,0 +1,1 @@
+"""`pirtrack inspect`: whether the sensors work."""

@@ -1,0 +1,1 @@
+"""`pirtrack init`: a first site file."""

@@ -1,0 +1,1 @@
+"""Walker recognition by MLPCE, as published."""

@@ -1,0 +1,1 @@
+"""Locating people by PIRILS, as published."""

@@ -1,0 +1,1 @@
+"""`pirtrack plan`: where to put sensors."""

@@ -1,0 +1,48 @@
+"""The model that a calibration walk gives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from pirtrack.errors import InputError
+from pirtrack.formats.model_file import ModelFile, layout_of
+from pirtrack.site import Site
+from pirtrack.tracking.estimator import RoomEstimator
+from pirtrack.tracking.perception.optics import Optics
+from pirtrack.tracking.perception.room import AnalogRoom
+
+METHOD = "waveforms"
+_NUMBERS = ("grain", "pace", "most_matched")
+_ARRAYS = tuple(key for key in Optics._fields if key not in _NUMBERS)
+
+
+def to_model_file(site: Site, optics: Mapping[str, Optics]) -> ModelFile:
+    layout = {name: sensor for name, sensor in layout_of(site).items() if sensor["room"] in optics}
+    rooms = [{"name": room, "sensors": [sensor.id for sensor in site.analog_rooms[room]]} for room in optics]
+    arrays: dict[str, Any] = {}
+    for number, (room, each) in enumerate(zip(rooms, optics.values(), strict=True)):
+        room |= {key: getattr(each, key) for key in _NUMBERS}
+        arrays |= {f"{number}.{key}": getattr(each, key) for key in _ARRAYS}
+    return ModelFile(METHOD, layout, {"rooms": rooms}, arrays)
+
+
+class CalibratedModel:
+    def __init__(self, file: ModelFile) -> None:
+        self._file = file
+
+    def estimators(self, site: Site, people: int | None) -> dict[str, RoomEstimator]:
+        self._file.check_site(site)
+        found: dict[str, RoomEstimator] = {}
+        for number, room in enumerate(self._file.settings["rooms"]):
+            try:
+                arrays: dict[str, Any] = {key: self._file.arrays[f"{number}.{key}"] for key in _ARRAYS}
+                optics = Optics(**arrays, **{key: room[key] for key in _NUMBERS})
+            except KeyError as error:
+                raise InputError(f"the model is damaged: it lacks {error}") from None
+            by_id = {sensor.id: sensor for sensor in site.analog_rooms[room["name"]]}
+            # The model's order of sensors, whatever the order in the site file is now.
+            sensors = tuple(by_id[name] for name in room["sensors"])
+            as_fitted = Site(room=site.rooms, door=site.doors, zone=site.zones, sensor=sensors)
+            found[room["name"]] = AnalogRoom(as_fitted, room["name"], people, optics)
+        return found

@@ -1,0 +1,266 @@
+"""The service and its web application, in this process."""
+
+import asyncio
+import json
+import math
+import re
+import time
+from datetime import UTC, datetime
+
+import pytest
+from fastapi.testclient import TestClient
+from starlette.websockets import WebSocketDisconnect
+
+from benchmarks._live import eventually
+from pirtrack.errors import InputError
+from pirtrack.formats.model_file import ModelFile, layout_of
+from pirtrack.formats.recording import read_recording
+from pirtrack.formats.site_file import load_site
+from pirtrack.server.api import stream
+from pirtrack.server.app import create_app
+from pirtrack.server.guard import Access
+from pirtrack.server.home_assistant.discovery import Entities
+from pirtrack.server.service import Service
+from pirtrack.server.sources.channel import Address
+from pirtrack.server.sources.feeds import Replay
+from pirtrack.tracking.tracker import Tracker
+
+MORNING = datetime(2026, 3, 1, 8, tzinfo=UTC).timestamp()
+CHANGES = [("00:00", "hall", "on"), ("00:09", "hall", "off"), ("00:10", "kitchen", "on"), ("05:00", "kitchen", "off")]
+CHANGES += [("05:01", "hall", "on"), ("05:08", "study", "on"), ("05:09", "hall", "off"), ("20:00", "study", "off")]
+
+
+@pytest.fixture
+def morning(tmp_path):
+    rows = [f"{sensor},{state},2026-03-01T08:{time}Z\n" for time, sensor, state in CHANGES]
+    rows.append("door,off,2026-03-01T08:20:01Z\n")
+    (tmp_path / "morning.csv").write_text("entity_id,state,last_changed\n" + "".join(rows))
+    return tmp_path / "morning.csv"
+
+
+@pytest.fixture
+def service(home, tmp_path, running):
+    return running(Service(home, tmp_path / "data"))
+
+
+def browser(service, **access):
+    return TestClient(create_app(service, Access(service.data, **access)), "http://localhost", follow_redirects=False)
+
+
+def rooms(service):
+    return [person.room for person in service.frame.people]
+
+
+def test_a_replay_keeps_its_dates_and_gives_the_frames_of_track(home, morning, tmp_path, pirtrack):
+    with Service(home, tmp_path / "data", Replay([morning]), speed=math.inf) as service:
+        eventually(lambda: service.frame.time > MORNING + 1202)
+    site, end = load_site(home), MORNING + 1200
+    offline = [frame for frame in Tracker(site).track(read_recording(morning, site=site)) if frame.time < end]
+    live = list(service.history.frames(end=end))
+    assert [(frame.time, [each.room for each in frame.people]) for frame in live] == [
+        (frame.time, [each.room for each in frame.people]) for frame in offline
+    ]
+
+    client, period = browser(service), {"start": "2026-03-01T09:00", "end": end, "zone": "Europe/Paris"}
+    download = client.get("/api/history/tracks.csv", params=period).text
+    assert "2026-03-01T09:00:00.000+01:00" in download and "'=1+1" in download and ",=1+1" not in download
+    words = ["--start", "2026-03-01T09:00", "--end", "2026-03-01T08:20Z", "--timezone", "Europe/Paris"]
+    assert pirtrack("export", "data", *words).stdout == download
+    assert client.get("/api/history/readings.csv", params=period).text.count(",on") == 4
+    assert client.get("/api/history/dwell", params=period).json()["rooms"]["kitchen"]["occupied_seconds"] > 280
+    for question in ("frames", "heat", "occupancy"):
+        assert client.get(f"/api/history/{question}", params=period).status_code == 200
+    day = client.get("/api/history/tracks.csv", params={"start": "20260301", "end": "20260302"}).text
+    assert "2026-03-01T08:00:00.000" in day
+    assert client.get("/api/history/tracks.csv", params={"zone": "Mars"}).status_code == 400
+    for wrong in ({"start": "yesterday"}, {"zone": "../Mars"}, {"start": end + 1}, {"end": end * 1000}):
+        assert client.get("/api/history/heat", params=period | wrong).status_code == 400
+
+
+def test_a_fast_replay_may_not_overrun_a_real_history(home, morning, tmp_path):
+    with Service(home, tmp_path / "data") as service:
+        with pytest.raises(InputError, match="another server"):
+            Service(home, tmp_path / "data")
+        service.inbox.put_state(Address("serial", "hall"), "binary", True, stale=False)
+        eventually(lambda: rooms(service))
+    with pytest.raises(InputError, match="real sensors"):
+        Service(home, tmp_path / "data", Replay([morning]), speed=100)
+
+
+def test_a_trial_neither_takes_up_nor_replaces_the_state_of_a_real_run(home, morning, tmp_path):
+    with Service(home, tmp_path / "data") as service:
+        service.correct("kitchen", 3)
+        eventually(lambda: rooms(service))
+    with Service(home, tmp_path / "data", Replay([morning])) as service:
+        assert eventually(lambda: rooms(service)) == ["hall"]
+    with Service(home, tmp_path / "data") as service:
+        assert rooms(service) == ["kitchen"] * 3
+
+
+def test_a_site_file_that_is_edited_by_hand_is_taken_up_unless_it_has_a_mistake(service, home):
+    service.correct("kitchen", 1)
+    eventually(lambda: rooms(service))
+    home.write_text((text := home.read_text()).replace('room = "kitchen"', 'room = "kichen"'))
+    assert "did you mean 'kitchen'" in eventually(service.troubles.problems)[0]
+    home.write_text(text.replace('"Home"', '"Cottage"'))
+    eventually(lambda: service.site.name == "Cottage" and not service.troubles.problems())
+    assert rooms(service) == ["kitchen"]
+    home.write_text(text.replace('"kitchen"', '"galley"'))
+    eventually(lambda: "kitchen" not in rooms(service))
+
+
+def test_a_clock_that_is_behind_the_history_is_reported_until_it_is_set(service, monkeypatch):
+    wall = time.time
+    with monkeypatch.context() as patch:
+        patch.setattr("time.time", lambda: wall() - 3600)
+        assert "1.00 h" in eventually(service.troubles.problems)[0]
+    eventually(lambda: not service.troubles.problems())
+
+
+def test_a_folder_is_no_site_file(pirtrack):
+    assert "is a folder" in pirtrack("serve", ".", fails=True).stderr
+
+
+def test_a_site_can_come_later_and_change_while_people_stay(home, tmp_path):
+    with Service(tmp_path / "new.toml", tmp_path / "data") as service:
+        client = browser(service)
+        assert client.get("/api/site").json() is None and client.get("/api/state").json()["people"] == []
+        assert client.post("/api/correct", json={"count": 1}).status_code == 400
+        service.set_site(site := load_site(home))
+        assert client.post("/api/correct", json={"room": "kitchen", "count": 2}).status_code == 204
+        eventually(lambda: rooms(service) == ["kitchen"] * 2)
+        service.set_site(site.model_copy(update={"sensors": site.sensors[:2]}))
+        service.correct("hall", 1)
+        eventually(lambda: "hall" in rooms(service) and "kitchen" in rooms(service))
+        assert [sensor["id"] for sensor in client.get("/api/sensors").json()] == ["hall", "kitchen"]
+
+
+def test_a_wrong_correction_is_refused_in_one_line(service):
+    client = browser(service)
+    assert "did you mean 'kitchen'" in client.post("/api/correct", json={"room": "kichen", "count": 1}).json()["detail"]
+    for wrong in ({"count": -1}, {"count": 10**9}, {"count": True}, {"rom": "hall", "count": 0}, {}):
+        answer = client.post("/api/correct", json=wrong)
+        assert answer.status_code in (400, 422) and isinstance(answer.json()["detail"], str)
+
+
+def test_tracking_goes_on_after_a_fault_in_the_tracker(service):
+    service.correct("kitchen", 1)
+    eventually(lambda: rooms(service))
+    service.loop.save(wait=True)
+    service.loop.tracker.update = None
+    eventually(lambda: service.troubles.dropped() == {"steps of the tracker": 1})
+    eventually(lambda: service.loop.tracker.update)
+    service.correct("hall", 1)
+    eventually(lambda: sorted(rooms(service)) == ["hall", "kitchen"])
+
+
+def test_a_fault_that_lasts_is_shown_and_the_readings_are_still_stored(service, monkeypatch):
+    monkeypatch.setattr(Tracker, "update", None)
+    service.inbox.put_state(Address("serial", "hall"), "binary", True, stale=False)
+    assert "tracker failed with TypeError" in eventually(service.troubles.problems)[0]
+    assert eventually(lambda: list(service.history.readings()))[0].events[0].on
+
+
+def test_other_sites_and_names_are_refused(service):
+    client = browser(service)
+    assert client.get("/api/state", headers={"Origin": "http://localhost"}).status_code == 200
+    for headers in (
+        {"Host": "rebound.example"},
+        {"Host": "localhost.example"},
+        {"Origin": "http://localhost:81"},
+        {"Origin": "null"},
+        {"X-Forwarded-For": "192.0.2.1"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ):
+        assert client.get("/api/state", headers=headers).status_code in (400, 403)
+        assert client.post("/api/correct", json={"count": 3}, headers=headers).status_code in (400, 403)
+        with pytest.raises(WebSocketDisconnect), client.websocket_connect("ws://localhost/api/live", headers=headers):
+            pass
+    assert client.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"}).status_code == 200
+    reference = client.get("/docs")
+    assert "/api/history/heat" in reference.text and "https://" not in reference.text
+    assert "frame-ancestors 'none'" in reference.headers["Content-Security-Policy"]
+
+
+def test_a_large_body_is_refused_however_it_is_sent(service):
+    client, body, headers = browser(service), b" " * 4_000_001, {"Content-Type": "application/json"}
+    assert client.post("/api/correct", content=body, headers=headers).status_code == 413
+    assert client.post("/api/correct", content=iter([body]), headers=headers).status_code == 413
+
+
+def test_beyond_loopback_everything_needs_the_login(service):
+    client, secret = browser(service, host="0.0.0.0"), (service.data / "secret").read_text()
+    assert (service.data / "secret").stat().st_mode & 0o077 == 0
+    assert client.get("/api/health").json() == {"ok": True}
+    for path in [*client.app.openapi()["paths"], "/", "/docs", "/openapi.json", "/api/page/site"]:
+        assert client.get(path).status_code in (303, 401) or path == "/api/health"
+    used = re.findall(r'(?:href|src)="(.*?)"', client.get("/login").text)
+    assert "static/css/theme.css" in used and {client.get(f"/{path}").status_code for path in used} == {200}
+    with pytest.raises(WebSocketDisconnect), client.websocket_connect("ws://localhost/api/live"):
+        pass
+    for wrong in ("", "é", secret[:-3]):
+        assert client.post("/login", data={"secret": wrong}).status_code == 401
+    assert "HttpOnly" in client.post("/login", data={"secret": secret}).headers["Set-Cookie"]
+    assert client.get("/api/state").status_code == 200
+    assert client.get("/api/state", headers={"Host": "rebound.example"}).status_code == 400
+    client.post("/logout")
+    assert client.get("/api/state").status_code == 401
+
+
+@pytest.mark.parametrize("name", ["Home.example:8443", "https://home.example:8443/"])
+def test_a_proxy_may_be_named_as_the_browser_shows_it(service, name):
+    client = browser(service, names=[name])
+    client.headers["Authorization"] = f"Bearer {(service.data / 'secret').read_text().strip()}"
+    for host in ("home.example:8443", "127.0.0.1:8765"):
+        headers = {"Host": host, "Origin": "https://home.example:8443", "X-Forwarded-For": "192.0.2.1"}
+        assert client.get("/api/state", headers=headers).status_code == 200
+
+
+def test_a_client_that_does_not_read_loses_old_frames_and_holds_nothing_up(service):
+    class Socket:
+        async def send_json(self, message):
+            await asyncio.sleep(1000)
+
+    async def crowd():
+        sending = asyncio.create_task(stream._send_frames(service, Socket()))
+        await asyncio.sleep(0)
+        service.loop.listeners[-1]([service.frame] * 80, [])
+        sending.cancel()
+
+    asyncio.run(crowd())
+    assert service.troubles.dropped() == {"frames for slow clients": 80 - stream.MAX_WAITING_FRAMES}
+
+
+def test_names_that_look_alike_get_entities_and_topics_of_their_own(home):
+    entities = Entities("id", load_site(home), ["Zoë", "Zoé", "zo_", "a/#"])
+    components = json.loads(json.dumps(entities.config({})))["components"].values()
+    assert len({each["unique_id"] for each in components}) == len(components)
+    topics = [each["state_topic"] for each in components if each["name"].endswith(" room")]
+    assert len(set(topics)) == 4 and all(topic.count("/") == 2 and "#" not in topic for topic in topics)
+
+
+def test_a_model_is_kept_over_a_restart_and_set_aside_for_another_site(tmp_path, monkeypatch):
+    class Fitted:
+        """A model that checks its site as every method's does, and takes over no room."""
+
+        def __init__(self, path):
+            self.file = ModelFile.load(path)
+
+        def estimators(self, site, people):
+            self.file.check_site(site)
+            return {}
+
+    monkeypatch.setattr("pirtrack.methods.load_model", Fitted)
+    ModelFile("any", layout_of(load_site("ceiling")), {}, {}).save(model := tmp_path / "model")
+    with pytest.raises(InputError, match="another site"):
+        Service("wall", tmp_path / "data", model=model)
+    with Service("ceiling", tmp_path / "data", model=model):
+        model.unlink()
+    with Service("ceiling", tmp_path / "data") as service:
+        assert service.calibrated
+        service.set_site(load_site("wall"))
+        assert not service.calibrated and "calibration is not in use" in service.problems()[0]
+        service.set_site(load_site("ceiling"))
+        assert service.calibrated and not service.troubles.problems()
+        service.set_model(None)
+        assert not service.calibrated
