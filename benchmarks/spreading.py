@@ -11,8 +11,7 @@ from joblib import cpu_count
 
 from benchmarks import Figure, seconds
 from pirtrack import load_site
-from pirtrack.batch.archive import destinations, track_archive
-from pirtrack.batch.pipeline import Pipeline
+from pirtrack.batch.archive import Settings, destinations, track_archive
 from pirtrack.evaluation.trial import Trial
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
@@ -31,7 +30,7 @@ def run(quick: bool) -> Iterator[Figure]:
                 write_recording(file, stream, [sensor.id for sensor in site.sensors], Clock())
         targets = destinations([Path(name)], Path(name, "tracks"))
         tasks = {
-            "archive": lambda workers: list(track_archive(Pipeline(site), targets, workers=workers)),
+            "archive": lambda workers: list(track_archive(Settings(site), targets, workers=workers)),
             "sweep": lambda workers: list(workers.map(Trial.scores, trials)),
         }
         spread = {f"{cores} cores": EVERY_CORE, f"{cores} Dask workers": Workers(scheduler=cluster.scheduler_address)}

@@ -1,17 +1,20 @@
-"""A model file knows its method; this opens it as that method's model."""
+"""Opens stored models and galleries, each by its own method, and the tracker that uses them."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 from pirtrack.errors import InputError
-from pirtrack.formats.model_file import ModelFile
+from pirtrack.site import Site
 from pirtrack.tracking.estimator import Model
-from pirtrack.tracking.perception.calibrated import METHOD, CalibratedModel
+from pirtrack.tracking.tracker import Tracker
 
 
 def load_model(path: str | Path) -> Model:
     """Open what `pirtrack fit` wrote, for `Tracker(site, model=...)`."""
+    from pirtrack.formats.model_file import ModelFile
+    from pirtrack.tracking.perception.calibrated import METHOD, CalibratedModel
+
     file = ModelFile.load(path)
     if file.method == METHOD:
         return CalibratedModel(file)
@@ -20,3 +23,16 @@ def load_model(path: str | Path) -> Model:
 
         return PirilsModel(file)
     raise InputError(f"{path}: uses the method {file.method!r}, which this release lacks; upgrade pirtrack")
+
+
+def load_tracker(
+    site: Site, people: int | None = None, model: Path | None = None, gallery: Path | None = None
+) -> Tracker:
+    """A new tracker, with its model and its gallery read from files."""
+    namer = None
+    if gallery:
+        from pirtrack.formats.gallery import Gallery
+        from pirtrack.identity.naming import Namer
+
+        namer = Namer(site, Gallery.load(gallery))
+    return Tracker(site, people, load_model(model) if model else None, namer)

@@ -13,6 +13,7 @@ from pirtrack.errors import InputError
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording import read_recording
 from pirtrack.formats.site_file import load_site
+from pirtrack.site import Site
 
 ROWS = [(k / 50, 1000.5 + k, 2.125 - k / 4) for k in range(12)]
 CLEAN = "time,s1,s2\n" + "".join(f"{t:.2f},{a},{b}\n" for t, a, b in ROWS)
@@ -143,6 +144,17 @@ def test_a_history_is_sorted_by_time(read):
     assert read(other_order, sensors=["binary_sensor.hall", "binary_sensor.bath"]).events == found.events
 
 
+def test_phones_and_appliances_have_their_own_words(read):
+    phone, player = {"id": "ann", "kind": "person", "name": "Ann"}, {"id": "tv", "kind": "activity", "room": "den"}
+    site = Site.model_validate({"room": [{"name": "den"}], "sensor": [phone, player]})
+    words = {"ann": "home not_home Work Open unknown", "tv": "playing paused idle standby unavailable"}
+    log = "".join(f"{time},{name},{word}\n" for name in words for time, word in enumerate(words[name].split()))
+    found = read("time,sensor,state\n" + log, site=site)
+    for name in words:
+        assert [on for _, sensor, on in found.events if sensor == name] == [True, False, False, False, None]
+    assert not found.warnings
+
+
 def test_a_casas_log_with_typing_errors(read):
     log = "2026-03-14\t12:00:01.5\tM01\tON 2 2\n2026-03-14 12:00:02 I04 ABSENT\n2026-03-14 12:00:03 M01 OF\n"
     found = read(log + "2026-03-14 12:00:04.000001 D07 OPEN", sensors=["M01", "D07", "M02"])
@@ -240,4 +252,13 @@ def test_real_recordings_lose_no_line(shared_data):
         assert {len(signal.times) for signal in read_recording(path).whole().signals.values()} == {rows}
     for path in [*real.glob("casas/*.txt"), *real.glob("sphere/??.csv")]:
         words = path.read_text().upper().replace(",", " ").split()
-        assert len(read_recording(path).whole().events) == sum(map(words.count, ("ON", "OFF", "OPEN", "CLOSE")))
+        assert len(read_recording(path).whole().events) == sum(
+            map(words.count, ("ON", "OFF", "OPEN", "CLOSE", "PRESENT", "ABSENT"))
+        )
+
+
+@pytest.mark.filterwarnings("error")
+def test_every_fortnight_is_read_with_its_site_and_no_warning(shared_data):
+    for path in [*shared_data.glob("*/weeks/*/history.csv"), *shared_data.glob("*/reports/*/history.csv")]:
+        events = read_recording(path, site=load_site(path.with_name("site.toml"))).whole().events
+        assert len(events) == len(path.read_text().splitlines()) - 1

@@ -6,8 +6,9 @@ import pytest
 from pirtrack.errors import InputError, InputWarning
 from pirtrack.formats.cells import cell_text, text_cell
 from pirtrack.formats.clock import Clock
-from pirtrack.formats.tracks import Stay, read_tracks, read_truth, write_tracks
-from pirtrack.frames import Frame, Person
+from pirtrack.formats.site_file import load_site
+from pirtrack.formats.tracks import Stay, read_tracks, read_truth, write_tracks, writing_rooms
+from pirtrack.frames import Frame, Person, RoomState
 
 CLEAN = "time,track,x,y,room\n0.1,1,1.5,0.8,living\n0.1,2,3.125,2,living\n0.2,,,,\n0.3,2,,,hall\n"
 FRAMES = [
@@ -46,6 +47,26 @@ def test_everything_comes_back(saved, clock):
     frames = [*FRAMES, Frame(0.400001, (Person(7, -1, 2, "=1+1", 'a "b", c; d', "Zoë", 0.25),), 0.5)]
     assert read_tracks(saved(written(frames, clock))) == (frames, clock)
     assert read_tracks(saved(written([])))[0] == []
+
+
+@pytest.mark.parametrize(("room", "times"), [("hall", ["0", "2"]), ("living", ["0", "1", "2"])])
+def test_a_repeated_frame_is_left_out_except_in_an_analog_room(room, times):
+    frames = [Frame(0, (Person(1, room=room),)), Frame(1, (Person(1, room=room),)), Frame(2), Frame(3)]
+    write_tracks(file := io.StringIO(), frames, Clock(), header=False, site=load_site("flat"))
+    assert [line[0] for line in file.getvalue().splitlines()] == times
+
+
+def test_a_room_gets_a_row_at_first_and_then_when_it_changes():
+    hall, bath = RoomState("=hall", 1, 0.97, True), RoomState("bath", 0, 0, False)
+    states = [(hall, bath), (hall, RoomState("bath", 0, 0.0001, False)), (hall, RoomState("bath", 0, 0.2, True))]
+    frames = [Frame(time, rooms=rooms) for time, rooms in enumerate(states)]
+    assert list(writing_rooms(file := io.StringIO(), frames, Clock())) == frames
+    assert file.getvalue().splitlines() == [
+        "time,room,count,probability,occupied",
+        "0.000,'=hall,1,0.970,1",
+        "0.000,bath,0,0.000,0",
+        "2.000,bath,0,0.200,1",
+    ]
 
 
 def test_frames_a_hair_apart_stay_two(saved):

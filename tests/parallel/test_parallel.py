@@ -9,8 +9,7 @@ import warnings
 import pytest
 
 from pirtrack import InputError, InputWarning, load_site, parallel
-from pirtrack.batch.archive import destinations, track_archive
-from pirtrack.batch.pipeline import Pipeline
+from pirtrack.batch.archive import Settings, destinations, track_archive
 from pirtrack.evaluation.trial import Trial
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
@@ -62,7 +61,7 @@ def test_results_warnings_and_errors_come_in_order(workers, monkeypatch):
 def test_plans_and_archives_are_the_same_wherever_they_run(workers, archive, tmp_path):
     assert assess(SITE, effort=0.05, workers=workers) == assess(SITE, effort=0.05, workers=THIS_PROCESS)
     for name, chosen in (("one", THIS_PROCESS), ("many", workers)):
-        assert list(track_archive(Pipeline(SITE, 1), destinations([archive], tmp_path / name), workers=chosen)) == []
+        assert list(track_archive(Settings(SITE, 1), destinations([archive], tmp_path / name), workers=chosen)) == []
     assert contents(tmp_path / "one") == contents(tmp_path / "many")
     assert sorted(contents(tmp_path / "many")) == ["a.tracks.csv", "may/b.tracks.csv", "may/c.tracks.csv"]
 

@@ -7,18 +7,29 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from pirtrack.batch.pipeline import Pipeline
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
 from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.recording import read_recording
 from pirtrack.formats.tracks import write_tracks
+from pirtrack.methods import load_tracker
 from pirtrack.parallel import EVERY_CORE, Workers
 from pirtrack.progress import Progress, unwatched
+from pirtrack.site import Site
 
 TRACKS_SUFFIX = ".tracks.csv"
 _RECORDINGS = (".csv", ".tsv", ".txt", ".log", ".dat")
+
+
+class Settings(NamedTuple):
+    """What `load_tracker` takes. Files go by name, so that it is cheap to send to another process."""
+
+    site: Site
+    people: int | None = None
+    model: Path | None = None
+    gallery: Path | None = None
 
 
 def destinations(sources: Sequence[Path], folder: Path) -> dict[Path, Path]:
@@ -47,7 +58,7 @@ def _is_recording(path: Path) -> bool:
 
 
 def track_archive(
-    pipeline: Pipeline,
+    settings: Settings,
     targets: dict[Path, Path],
     times: TimeOptions = TimeOptions(),  # noqa: B008  (a named tuple cannot change)
     workers: Workers = EVERY_CORE,
@@ -59,13 +70,13 @@ def track_archive(
     """
     if not targets:
         return
-    pipeline.frames(())  # what is wrong for every recording is said once
+    load_tracker(*settings)  # what is wrong for every recording is said once
     folder = Path(os.path.commonpath([target.absolute().parent for target in targets.values()]))
     folder.mkdir(parents=True, exist_ok=True)
     # A worker that is killed cannot clear up its half file, so none writes among the results.
     with TemporaryDirectory(prefix=".drafts-", dir=folder, ignore_cleanup_errors=True) as drafts:
         jobs = [(recording.absolute(), Path(drafts, f"{n}.csv")) for n, recording in enumerate(targets)]
-        problems = workers.map(partial(_track_one, pipeline, times), jobs, progress)
+        problems = workers.map(partial(_track_one, settings, times), jobs, progress)
         for (_, draft), target, problem in zip(jobs, targets.values(), problems, strict=True):
             if problem:
                 yield problem
@@ -74,14 +85,14 @@ def track_archive(
                 draft.replace(target)
 
 
-def _track_one(pipeline: Pipeline, times: TimeOptions, job: tuple[Path, Path]) -> str | None:
+def _track_one(settings: Settings, times: TimeOptions, job: tuple[Path, Path]) -> str | None:
     path, target = job
     if not target.parent.is_dir():
         raise InputError(f"a worker does not see {target.parent.parent}; all need the folders under the same paths")
     try:
-        recording = read_recording(path, site=pipeline.site, **times._asdict())
+        recording = read_recording(path, site=settings.site, **times._asdict())
         with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            write_tracks(file, pipeline.frames(recording), recording.clock)
+            write_tracks(file, load_tracker(*settings).track(recording), recording.clock, site=settings.site)
     except (InputError, FileNotFoundError, PermissionError) as error:
         return str(error) if str(path) in str(error) else f"{path}: {error}"
     return None

@@ -1,4 +1,4 @@
-"""Single cells of a table: text, numbers and on/off states."""
+"""Single cells of a table: text and numbers."""
 
 from __future__ import annotations
 
@@ -8,11 +8,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-STATES: dict[str, bool | None] = {
-    **dict.fromkeys(("on", "true", "yes", "high", "open", "opened", "detected"), True),
-    **dict.fromkeys(("off", "false", "no", "low", "close", "closed", "clear"), False),
-    **dict.fromkeys(("unavailable", "unknown"), None),
-}
 BLANKS = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "null", "none"))
 LARGEST_NUMBER = 1e19
 """Above a date in nanoseconds, and far from where sums and squares overflow."""

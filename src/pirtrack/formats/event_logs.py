@@ -9,11 +9,12 @@ from operator import not_
 
 import numpy as np
 
-from pirtrack.formats.cells import STATES, Numbers, cell_text
+from pirtrack.formats.cells import Numbers, cell_text
 from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.rows import Rows
 from pirtrack.formats.sensor_ids import SensorIds
 from pirtrack.formats.sorting import sorted_on_disk
+from pirtrack.formats.states import state_of
 from pirtrack.formats.table import EXAMPLE_ROWS, Table, is_number
 from pirtrack.formats.text_file import TextFile
 from pirtrack.formats.times import TimeReader
@@ -25,7 +26,6 @@ _CASAS = re.compile(
     ([^\W\d][^\s,;"]*+) [\s,;"]++ ([^\s,;"]++)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MEANINGS = STATES | {"1": True, "0": False, "1.0": True, "0.0": False}
 _CHANGE = np.dtype([("time", float), ("line", np.int64), ("state", np.int32)])
 _LEFT_OUT = -1
 
@@ -59,13 +59,14 @@ class _States:
             return _LEFT_OUT
         sensor = ids[name]
         a_count = ids.wanted is None and name.startswith("sensor.") and not state.isalpha()
+        kind = ids.on_off.get(sensor or "", "person" if name.startswith(("person.", "device_tracker.")) else None)
         if ids.wanted is not None and not sensor:
             self._unwanted.add(cell)
-        elif state in _MEANINGS and not a_count:
+        elif _is_state(word, kind) and not a_count:
             sensor = ids.found[name] = sensor or name
-            if _MEANINGS[state] is not None:
+            if (on := state_of(word, kind)) is not None:
                 self._switching.add(name)
-            self._states.append(((sensor, _MEANINGS[state]),))
+            self._states.append(((sensor, on),))
             return self._known.setdefault((cell, word), len(self._states) - 1)
         elif ids.wanted is None and name not in self._switching:
             ids.found[name] = None  # a thermometer, say
@@ -76,8 +77,16 @@ class _States:
         return _LEFT_OUT
 
 
+def _is_state(word: str, kind: str | None = None) -> bool:
+    try:
+        state_of(word, kind)
+    except ValueError:
+        return False
+    return True
+
+
 def starts_casas_log(line: str) -> bool:
-    return (match := _CASAS.match(line)) is not None and match[4].lower() in _MEANINGS
+    return (match := _CASAS.match(line)) is not None and _is_state(match[4])
 
 
 class CasasLog:

@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pirtrack.formats.cells import BLANKS, STATES, cell_text, words
+from pirtrack.formats.cells import BLANKS, cell_text, words
 from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.rows import Rows
 from pirtrack.formats.sensor_ids import SensorIds, listing
+from pirtrack.formats.states import STATES, state_of, state_word
 from pirtrack.formats.table import Table, is_number, is_time_name
 from pirtrack.formats.text_file import Block
 
@@ -71,8 +72,9 @@ class Samples:
                 for row, cell in enumerate(cells):
                     if not cell or math.isnan(times[row]):
                         continue
-                    if (word := cell.strip().lower()) in STATES:
-                        states[row] = (*(states[row] or ()), (sensor, STATES[word]))
+                    kind = self.ids.on_off.get(sensor)
+                    if state_word(cell) in STATES or (kind == "person" and cell.strip().lower() not in BLANKS):
+                        states[row] = (*(states[row] or ()), (sensor, state_of(cell, kind)))
                         continue
                     try:
                         values[row] = self.table.numbers.one(cell)
@@ -106,4 +108,4 @@ def _may_be_sensor(name: str, cells: Sequence[str]) -> bool:
     if is_time_name(name) or " ".join(words(name)) in COUNTERS:
         return False
     filled = [cell for cell in cells if cell.lower() not in BLANKS]
-    return not filled or any(cell.lower() in STATES or (is_number(cell) and cell.count(".") < 2) for cell in filled)
+    return not filled or any(state_word(cell) in STATES or (is_number(cell) and cell.count(".") < 2) for cell in filled)

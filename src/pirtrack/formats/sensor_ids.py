@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from pirtrack.formats.text_file import TextFile
@@ -25,7 +25,7 @@ def listing(names: Iterable[str], most: int = 12) -> str:
 class SensorIds:
     """The names in one file, matched with the sensors that are wanted. None wants them all."""
 
-    def __init__(self, text: TextFile, wanted: Collection[str] | None, on_off: Collection[str]) -> None:
+    def __init__(self, text: TextFile, wanted: Collection[str] | None, on_off: Mapping[str, str]) -> None:
         self._text, self.wanted, self.on_off = text, wanted, on_off
         self._stem = Path(str(text.path).removesuffix(".gz")).stem
         uses = Counter(folded(sensor) for sensor in wanted or ())

@@ -26,7 +26,7 @@ class Source:
         self.text = TextFile(path)
         self._analog = {sensor for sensor, kind in (kinds or {}).items() if kind == "analog"}
         self.ids = SensorIds(
-            self.text, kinds, {sensor for sensor, kind in (kinds or {}).items() if kind} - self._analog
+            self.text, kinds, {sensor: kind for sensor, kind in (kinds or {}).items() if kind and kind != "analog"}
         )
         self.form = recognise(self.text, self.ids, options)
         self.clock = self.form.times.clock

@@ -1,13 +1,14 @@
-"""Tracks and truth files: a row for each person in each frame."""
+"""Tracks and truth files, with a row for each person in each frame, and rooms files."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, groupby
+from operator import is_not
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -17,27 +18,60 @@ from pirtrack.formats.rows import Rows, in_order
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.table import Table, header_at
 from pirtrack.formats.text_file import TextFile
-from pirtrack.frames import Frame, Person
+from pirtrack.frames import Frame, Person, RoomState
+
+if TYPE_CHECKING:
+    from pirtrack.site import Site
 
 COLUMNS = ("time", "track", "x", "y", "room", "zone", "name", "spread", "confidence")
+ROOM_COLUMNS = ("time", "room", "count", "probability", "occupied")
 _NOTHING = frozenset(("", "-", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"))
 _OTHER_NAMES = {"track": ("track id", "person", "id"), "x": ("x m",), "y": ("y m",)}
 
 
-def write_tracks(file: TextIO, frames: Iterable[Frame], clock: Clock, header: bool = True) -> None:
-    """Each frame is written as soon as it comes."""
+def write_tracks(
+    file: TextIO, frames: Iterable[Frame], clock: Clock, header: bool = True, site: Site | None = None
+) -> None:
+    """Each frame is written as soon as it comes.
+
+    With a `site`, a frame that repeats the rows before it is left out, except where an analog room sets the pace.
+    """
     if header:
         file.write(",".join(COLUMNS) + "\n")
-    nobody, written = "," * (len(COLUMNS) - 1), -math.inf
+    analog = site.analog_rooms.keys() if site else set[str]()
+    every_frame = site is None or len(analog) == len(site.rooms)
+    nobody, written, before = ["," * (len(COLUMNS) - 1) + "\n"], -math.inf, None
     for time, people, confidence, _ in frames:
-        # Frames less than a microsecond apart must not be read back as one.
-        written = max(round(time, 6), written + 1e-6)
-        stamp, sure = clock.format(written), _decimal(confidence)
+        sure = _decimal(confidence)
         rows = [
-            f"{stamp},{track},{_decimal(x)},{_decimal(y)},{_texts(room, zone, name)},{_decimal(spread)},{sure}\n"
+            f",{track},{_decimal(x)},{_decimal(y)},{_texts(room, zone, name)},{_decimal(spread)},{sure}\n"
             for track, x, y, room, zone, name, spread in people
         ]
-        file.write("".join(rows) or f"{stamp}{nobody}\n")
+        if every_frame or rows != before or any(person.room in analog for person in people):
+            # Frames less than a microsecond apart must not be read back as one.
+            written, before = max(round(time, 6), written + 1e-6), rows
+            stamp = clock.format(written)
+            file.write(stamp + stamp.join(rows or nobody))
+
+
+def writing_rooms(file: TextIO, frames: Iterable[Frame], clock: Clock) -> Iterator[Frame]:
+    """Passes the frames on, and writes a row for each room of the first and then whenever a room's values change."""
+    file.write(",".join(ROOM_COLUMNS) + "\n")
+    before: Sequence[RoomState] = ()
+    written: dict[str, str] = {}
+    for frame in frames:
+        if frame.rooms is not before:
+            rows = []
+            for state in compress(frame.rooms, map(is_not, frame.rooms, before)) if before else frame.rooms:
+                row = f",{_texts(state.room)},{state.count},{state.probability:.3f},{state.occupied:.0f}\n"
+                if written.get(state.room) != row:
+                    written[state.room] = row
+                    rows.append(row)
+            if rows:
+                stamp = clock.format(frame.time)
+                file.write(stamp + stamp.join(rows))
+            before = frame.rooms
+        yield frame
 
 
 def _decimal(number: float | None) -> str:

@@ -31,15 +31,14 @@ def batch(
     times: TimeOptions,
 ) -> None:
     """Track many recordings, each by itself, on every core or on a cluster."""
-    from pirtrack.batch.archive import destinations, track_archive
-    from pirtrack.batch.pipeline import Pipeline
+    from pirtrack.batch.archive import Settings, destinations, track_archive
     from pirtrack.formats.site_file import load_site
     from pirtrack.parallel import Workers
 
     if output.exists() and not output.is_dir():
         raise InputError(f"{output}: is a file; name a folder")
     workers = Workers(jobs, scheduler)
-    pipeline = Pipeline(load_site(site_file), people, model and model.absolute(), gallery and gallery.absolute())
+    settings = Settings(load_site(site_file), people, model and model.absolute(), gallery and gallery.absolute())
     every = destinations(recordings, output)
     targets = {
         recording: target
@@ -48,7 +47,7 @@ def batch(
     }
     failed = 0
     with progress_bar("Tracking") as progress:
-        for problem in track_archive(pipeline, targets, times, workers, progress):
+        for problem in track_archive(settings, targets, times, workers, progress):
             print(f"error: {problem}", file=sys.stderr)
             failed += 1
     skipped = f"; {len(every) - len(targets)} had been before" if resume else ""
