@@ -1,52 +1,43 @@
 // The frame round the views: navigation, theme, and what the server complains of.
 
-import { Refusal } from "./api.js";
+import { Refusal, Unreachable } from "./api.js";
 import { h, icon, setText, show } from "./dom.js";
 import { sentence } from "./format.js";
 import { server } from "./server.js";
 import { switchTheme } from "./theme.js";
-import { calibrateView } from "./views/calibrate.js";
-import { editView } from "./views/edit.js";
-import { historyView } from "./views/history.js";
-import { liveView } from "./views/live.js";
-import { peopleView } from "./views/people.js";
-import { sensorsView } from "./views/sensors.js";
+import { firstView, VIEWS } from "./views/index.js";
 import { badge, button, empty, iconButton, toast } from "./widgets.js";
-
-/** A view is a function of an AbortSignal, which tells it when to stop. It returns its element, or a promise of it. */
-const VIEWS = {
-  live: ["Live", liveView],
-  history: ["History", historyView],
-  sensors: ["Sensors", sensorsView],
-  people: ["People", peopleView],
-  calibrate: ["Calibrate", calibrateView],
-  edit: ["Edit site", editView],
-};
 
 const [main, nav, notices] = ["main", "nav", "#notices"].map((selector) => document.querySelector(selector));
 let current = { controller: new AbortController() };
 
 async function route() {
   if (server.site === undefined) return;
-  if (!server.site && !location.hash) history.replaceState(null, "", "#edit");
-  const name = Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "live";
+  const [asked, ...rest] = location.hash.slice(1).split("/");
+  const name = Object.hasOwn(VIEWS, asked) ? asked : firstView(server.site);
+  if (name !== asked) history.replaceState(null, "", `#${name}`);
   if (name !== current.name) main.scrollTop = 0;
   current.controller.abort();
   current = { name, controller: new AbortController() };
   const { signal } = current.controller;
-  for (const link of nav.children) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  const view = server.site || name === "edit" ? VIEWS[name][1] : invitation;
+  const { view, under = name, withoutSite } = VIEWS[name];
+  for (const link of nav.children) link.setAttribute("aria-current", link.hash === `#${under}` && "page");
   try {
-    const element = await view(signal);
+    const element = await (server.site || withoutSite ? view : invitation)(signal, decoded(rest.join("/")));
     if (!signal.aborted) show(main, element);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (!signal.aborted) show(main, empty(name, sentence(error.message), button("Try again", route)));
+    if (signal.aborted) return;
+    show(main, empty(under, sentence(error.message), button("Try again", route)));
+    if (error instanceof Unreachable) server.poll(1000, route, signal, { wait: true });
   }
 }
 
+/** Unlike decodeURIComponent, this takes a stray percent sign as it is. */
+const decoded = (text) => new URLSearchParams(`text=${text}`).get("text");
+
 const invitation = () =>
-  empty("room", "There is no site yet", h("a.button.primary", { href: "#edit" }, "Draw your rooms"));
+  empty("room", "There is no site yet", h("a.button.primary", { href: `#${firstView(null)}` }, "Set it up"));
 
 function showNotices() {
   const lost = server.connected === false;
@@ -76,13 +67,13 @@ addEventListener("unhandledrejection", (event) => {
 addEventListener("hashchange", route);
 show(
   nav,
-  Object.entries(VIEWS).map(([name, [label]]) => h("a", { href: `#${name}` }, icon(name), h("span", {}, label))),
+  Object.entries(VIEWS).map(([name, { tab }]) => tab && h("a", { href: `#${name}` }, icon(name), h("span", {}, tab))),
 );
 
 server.addEventListener("site", () => {
   setText(document.querySelector("#site-name"), server.site?.name ?? "pirtrack");
   document.title = server.site ? `${server.site.name} · pirtrack` : "pirtrack";
-  if (current.name !== "edit") route();
+  if (!VIEWS[current.name]?.withoutSite) route();
 });
 for (const type of ["connection", "status"]) server.addEventListener(type, showStatus);
 for (const type of ["connection", "pulse"]) server.addEventListener(type, showNotices);

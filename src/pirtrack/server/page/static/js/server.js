@@ -27,14 +27,16 @@ class Server extends EventTarget {
   }
 
   /** Runs `work` again each time `ms` have passed since it finished, while the page is visible and connected. */
-  async poll(ms, work, signal) {
+  async poll(ms, work, signal, { wait = false } = {}) {
+    const pause = () => new Promise((resolve) => setTimeout(resolve, ms));
+    if (wait) await pause();
     while (!signal.aborted) {
       try {
         if (this.connected && !document.hidden) await work();
       } catch (error) {
         if (!(error instanceof Unreachable)) Promise.reject(error); // to the page's handler, without ending the loop
       }
-      await new Promise((resolve) => setTimeout(resolve, ms));
+      await pause();
     }
   }
 
