@@ -31,7 +31,7 @@ def init(
         recording = read_recording(
             *recordings, time_column=time_column, timezone=timezone, date_order=date_order, progress=progress
         )
-        text, site, doubts = draft_site(recording, recording.name)
+        text, site, doubts, _ = draft_site(recording, recording.name)
     with text_output(output) as file:
         file.write(text)
     counts = f"Rooms: {len(site.rooms)}. Doors: {len(site.doors)}. Sensors: {len(site.sensors)}."
