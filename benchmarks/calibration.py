@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from benchmarks import Figure
 from pirtrack import Frame, Tracker, load_site
-from pirtrack.calibration.fit import calibrate
+from pirtrack.calibration.fit import ROUNDS, calibrate
 from pirtrack.evaluation.scores import score
 from pirtrack.simulation.world import World
 from pirtrack.tracking.perception.calibrated import CalibratedModel
@@ -31,7 +31,7 @@ def run(quick: bool) -> Iterator[Figure]:
         for hardware in range(1 if quick else 2):
             readings, truth = World(site, 100, hardware=hardware).populate(1).advance(150 if quick else 600)
             start = time.process_time()
-            file = calibrate(site, [(readings, roughened(truth))], learning_s=2 if quick else 50).model
+            file = calibrate(site, [(readings, roughened(truth))], rounds=2 if quick else ROUNDS).model
             costs.append(time.process_time() - start)
             for people in (1, 2, 3):
                 readings, truth = World(site, people, hardware=hardware).populate(people).advance(10 if quick else 150)

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import Figure
 from pirtrack import Site, load_site
-from pirtrack.evaluation.trial import Trial
+from pirtrack.evaluation.simulated_run import SimulatedRun
 from pirtrack.parallel import EVERY_CORE
 from pirtrack.planning.plan import assess, propose
 
@@ -18,8 +18,10 @@ PEOPLE = (1, 2, 3)
 
 def _errors(site: Site, walks: int) -> np.ndarray:
     """Axes: (number of people, walk). The search's seeds start at a million."""
-    trials = [Trial(site, people, seed, 60) for people in PEOPLE for seed in range(walks)]
-    return np.reshape([scores.mean_error for scores in EVERY_CORE.map(Trial.scores, trials)], (len(PEOPLE), walks))
+    trials = [SimulatedRun(site, people, seed, 60) for people in PEOPLE for seed in range(walks)]
+    return np.reshape(
+        [scores.mean_error for scores in EVERY_CORE.map(SimulatedRun.scores, trials)], (len(PEOPLE), walks)
+    )
 
 
 def run(quick: bool) -> Iterator[Figure]:

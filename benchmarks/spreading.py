@@ -12,7 +12,7 @@ from joblib import cpu_count
 from benchmarks import Figure, seconds
 from pirtrack import load_site
 from pirtrack.batch.archive import Settings, destinations, track_archive
-from pirtrack.evaluation.trial import Trial
+from pirtrack.evaluation.simulated_run import SimulatedRun
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.parallel import EVERY_CORE, THIS_PROCESS, Workers
@@ -21,7 +21,7 @@ from pirtrack.simulation.world import World
 
 def run(quick: bool) -> Iterator[Figure]:
     site, cores, length = load_site("ceiling"), cpu_count(), 10 if quick else 600
-    trials = [Trial(site, 2, seed, length) for seed in range(4 * cores)]
+    trials = [SimulatedRun(site, 2, seed, length) for seed in range(4 * cores)]
     addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with TemporaryDirectory() as name, LocalCluster(n_workers=cores, threads_per_worker=1, **addresses) as cluster:
         for trial in trials:
@@ -31,7 +31,7 @@ def run(quick: bool) -> Iterator[Figure]:
         targets = destinations([Path(name)], Path(name, "tracks"))
         tasks = {
             "archive": lambda workers: list(track_archive(Settings(site), targets, workers=workers)),
-            "sweep": lambda workers: list(workers.map(Trial.scores, trials)),
+            "sweep": lambda workers: list(workers.map(SimulatedRun.scores, trials)),
         }
         spread = {f"{cores} cores": EVERY_CORE, f"{cores} Dask workers": Workers(scheduler=cluster.scheduler_address)}
         for task, work in tasks.items():

@@ -11,6 +11,8 @@ import numpy as np
 from pirtrack.readings import Signal
 
 STRANGER = "stranger"
+UNKNOWN = "unknown"
+"""The verdict on a walk that cannot be judged, as of two people together. It may well be a resident's."""
 
 
 class Walk(NamedTuple):
@@ -33,6 +35,6 @@ class Walk(NamedTuple):
 
 class Verdict(NamedTuple):
     name: str
-    """Someone enrolled, or STRANGER."""
+    """Someone enrolled, STRANGER or UNKNOWN."""
     confidence: float
-    """The probability that `name` is right."""
+    """The probability that `name` is right; 0 for UNKNOWN."""

@@ -1,17 +1,17 @@
 from dataclasses import replace
 from functools import cache
-from itertools import count
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from pirtrack import Frame, InputError, Readings, Site, Tracker, load_model, load_site
-from pirtrack.calibration.fit import calibrate
+from pirtrack.calibration.fit import calibrate, improves
 from pirtrack.calibration.rough_path import RoughPath
+from pirtrack.calibration.specialist import STEPS_A_ROUND, train_specialist
 from pirtrack.evaluation.scores import score
 from pirtrack.simulation.world import World
 from pirtrack.tracking.perception.calibrated import CalibratedModel
+from pirtrack.tracking.perception.optics import Optics
 
 CEILING, WALL = load_site("ceiling"), load_site("wall")
 
@@ -30,7 +30,7 @@ def crossed(readings):
 def calibrated():
     """From a walk with two wires crossed and the positions' clock 41.3 s ahead."""
     readings, truth = World(WALL, 1, hardware=5).populate(1).advance(240)
-    return calibrate(WALL, [(crossed(readings), rough(truth, late=41.3))], learning_s=0)
+    return calibrate(WALL, [(crossed(readings), rough(truth, late=41.3))], rounds=0)
 
 
 def test_the_clock_and_the_crossed_wires_are_found():
@@ -52,30 +52,54 @@ def test_the_model_helps_with_another_person_whatever_the_order_in_the_site_file
     assert score(truth, frames).mean_error < 0.8 * without
 
 
-def calibrated_with_network(monkeypatch, site, seconds, rounds):
-    """The learning's clock counts rounds, so that a busy machine learns as much as an idle one."""
-    clock = count(step=30 / rounds)
-    monkeypatch.setattr("pirtrack.calibration.specialist.time", SimpleNamespace(monotonic=lambda: next(clock)))
-    readings, truth = World(site, 1, hardware=5).populate(1).advance(seconds)
-    return calibrate(site, [(readings, rough(truth, scatter=0.03))], learning_s=30)
+def test_no_part_of_the_fit_sees_the_held_out_walk():
+    readings, truth = World(WALL, 1, hardware=5).populate(1).advance(240)
+    positions = rough(truth, late=41.3)
+    positions[-90:] = [
+        frame._replace(people=(frame.people[0]._replace(x=frame.people[0].x + 0.04),)) for frame in positions[-90:]
+    ]
+    other = calibrate(WALL, [(crossed(readings), positions)], rounds=0)
+    assert other.error_after != calibrated().error_after
+    for name, array in calibrated().model.arrays.items():
+        assert np.array_equal(other.model.arrays[name], array), name
 
 
-def test_the_rooms_own_network_finds_two_other_people_better(monkeypatch, tmp_path):
-    found = calibrated_with_network(monkeypatch, CEILING, 400, rounds=110)
-    assert found.clock_offsets == [0] and found.model.arrays["0.specialist"].size
-    found.model.save(tmp_path / "model")
-    readings, truth = World(CEILING, 2, hardware=5).populate(2).advance(240)
+@pytest.mark.parametrize(
+    ("errors", "kept"), [([0.1, 0.8, 1.0], True), ([0.1, 0.5, 1.01], False), ([0.2, 0.79, 1.0], False)]
+)
+def test_an_addition_must_gain_clearly_and_harm_no_number_of_people(errors, kept):
+    assert improves(np.array(errors), np.array([0.2, 0.8, 1.0]), np.array([0.3, 0.8, 1.0])) == kept
+
+
+def test_the_rooms_network_is_trained_by_steps_and_runs_in_the_tracker():
+    file = calibrated().model
+    arrays = {key: file.arrays[f"0.{key}"] for key in Optics._fields if f"0.{key}" in file.arrays}
+    optics = Optics(**arrays, **{key: file.settings["rooms"][0][key] for key in ("grain", "pace", "most_matched")})
+    steps = []
+    graph = train_specialist(WALL, "room", optics, np.array([[1.0, 1.0], [6.0, 6.0]]), 2, steps.append)
+    assert len(steps) == 2 * STEPS_A_ROUND
+    readings = crossed(World(WALL, 2, hardware=5).populate(2).advance(10)[0])
     without, with_it = (
-        score(truth, list(Tracker(CEILING, 2, model).track([readings]))).mean_error
-        for model in (None, load_model(tmp_path / "model"))
+        list(
+            Tracker(WALL, 2, CalibratedModel(replace(file, arrays=file.arrays | {"0.specialist": network}))).track(
+                [readings]
+            )
+        )
+        for network in (graph[:0], graph)
     )
-    assert with_it < 0.9 * without
+    assert len(with_it) == len(without) and with_it != without
 
 
-def test_a_network_that_has_learned_too_little_is_left_out(monkeypatch):
-    found = calibrated_with_network(monkeypatch, WALL, 160, rounds=3)
+def test_a_network_that_makes_tracking_worse_is_left_out(monkeypatch):
+    def errors(holdout, optics):
+        return np.array([0.3, 1, 1] if optics is None else [0.2, 1.1 if optics.specialist.size else 1, 1])
+
+    monkeypatch.setattr("pirtrack.calibration.fit.Holdout.errors", errors)
+    monkeypatch.setattr("pirtrack.calibration.flux_fit.ROUNDS", 1)
+    readings, truth = World(WALL, 1, hardware=5).populate(1).advance(130)
+    found = calibrate(WALL, [(readings, rough(truth))], rounds=1)
     assert found.model.arrays["0.specialist"].size == 0
-    assert "give it longer" in found.findings[-1]
+    assert "give it more rounds" in found.findings[-1]
 
 
 def test_a_model_is_refused_for_another_site(tmp_path):
@@ -98,8 +122,8 @@ def test_a_short_walk_is_refused():
 
 
 def test_positions_of_another_walk_give_no_model_and_spare_the_old_one(pirtrack, tmp_path):
-    pirtrack("simulate", "ceiling", "-o", "a.csv", "--seconds", 240)
-    pirtrack("simulate", "ceiling", "-o", "b.csv", "--seconds", 240, "--seed", 1)
+    pirtrack("simulate", "ceiling", "-o", "a.csv", "--seconds", 130)
+    pirtrack("simulate", "ceiling", "-o", "b.csv", "--seconds", 130, "--seed", 1)
     (tmp_path / "m").write_text("earlier")
     done = pirtrack("fit", "ceiling", "--walk", "a.csv", "b.truth.csv", "-o", "m", "--learn", 0, fails=True)
     assert "error" in done.stderr

@@ -9,7 +9,7 @@ from pirtrack.identity.recogniser import Recogniser
 from pirtrack.readings import Readings, Signal
 from pirtrack.signal.walks import find_walks
 from pirtrack.simulation.corridor import Conditions, Corridor
-from pirtrack.walk import STRANGER
+from pirtrack.walk import STRANGER, UNKNOWN
 
 
 def share(recogniser, readings, name):
@@ -27,8 +27,26 @@ def test_one_person_is_enough(household):
     assert share(alone, household.later[STRANGER], STRANGER) >= 0.8
 
 
-def test_two_together_get_no_name(household):
-    assert share(household.recogniser, household.pairs, STRANGER) == 1
+def test_two_together_are_unknown_and_no_strangers(household):
+    names = [household.recogniser.identify(walk).name for walk in find_walks([household.pairs])]
+    assert set(names) <= {UNKNOWN, STRANGER} and names.count(UNKNOWN) >= 9
+
+
+def test_a_third_person_does_not_spoil_the_others():
+    """Two metres from the sensor, people and paths differ enough to pass for more routes."""
+    corridor = Corridor(30, distance=2)
+    people = [corridor.pedestrian(name) for name in "abc"]
+    enrolled = {who.name: list(find_walks([corridor.record(corridor.careless(who, 20))[0]])) for who in people}
+    two, three = (Recogniser(Gallery({name: enrolled[name] for name in names})) for names in ("ab", "abc"))
+    for who in people[:2]:
+        later = corridor.record(corridor.careless(who, 16))[0]
+        assert share(three, later, who.name) >= max(share(two, later, who.name), 0.8)
+
+
+def test_whoever_is_seldom_recognised_is_not_ready(household):
+    ada = household.gallery.people["Ada"]
+    review = Recogniser(Gallery({"Ada": ada, "Twin": ada})).review()["Twin"]
+    assert (review.needed, review.ready) == (0, False)
 
 
 def test_caution_rejects_more(household):
@@ -84,4 +102,4 @@ def test_a_small_gallery_is_no_error(household, count):
     walks = household.gallery.people["Ada"]
     recogniser = Recogniser(Gallery({"Ada": walks[:count]} if count else {}))
     assert bool(recogniser.names) == (count >= 3) and 0 <= recogniser.identify(walks[10]).confidence <= 1
-    assert not any(review.enough for review in recogniser.review().values())
+    assert not any(review.ready for review in recogniser.review().values())

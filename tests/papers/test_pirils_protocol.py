@@ -22,9 +22,9 @@ from pirtrack.papers.pirils.network import UNITS, Network
 from pirtrack.papers.pirils.protocol import Validation, folds, split, with_window
 from pirtrack.papers.pirils.report import write_report
 from pirtrack.papers.pirils.scores import offsets
+from pirtrack.papers.pirils.simulation import act_out
 from pirtrack.parallel import THIS_PROCESS
 from pirtrack.progress import unwatched
-from pirtrack.simulation.cells import act_out
 from pirtrack.simulation.world import World
 
 SITE = load_site("ceiling")

@@ -10,7 +10,7 @@ import pytest
 
 from pirtrack import InputError, InputWarning, load_site, parallel
 from pirtrack.batch.archive import Settings, destinations, track_archive
-from pirtrack.evaluation.trial import Trial
+from pirtrack.evaluation.simulated_run import SimulatedRun
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.parallel import THIS_PROCESS, Workers
@@ -71,7 +71,7 @@ def test_the_sweep_command_gives_the_same_table_on_a_cluster(pirtrack, cluster):
     rows = list(csv.DictReader(pirtrack(*words, "--scheduler", cluster.address).stdout.splitlines()))
     runs = [(site, people, seed) for site in ("ceiling", "wall") for people in (1, 2) for seed in (3, 7)]
     assert [(row["simulated_site"], int(row["people"]), int(row["seed"])) for row in rows] == runs
-    here = [Trial(load_site(site), people, seed, 5).scores().mean_error for site, people, seed in runs]
+    here = [SimulatedRun(load_site(site), people, seed, 5).scores().mean_error for site, people, seed in runs]
     assert [float(row["mean_error"]) for row in rows] == [round(error, 4) for error in here]
     assert "whole numbers from 0 to 200" in pirtrack("sweep", "ceiling", "--people", "3-1", fails=True).stderr
 
@@ -84,7 +84,7 @@ def test_a_job_runs_again_when_its_worker_is_killed(cluster, tmp_path):
             time.sleep(250)
         return trial.run()
 
-    trials = [Trial(SITE, 2, seed, 4) for seed in range(8)]
+    trials = [SimulatedRun(SITE, 2, seed, 4) for seed in range(8)]
     results = Workers(scheduler=cluster.address).map(work, trials)
     first = next(results)
     while not (tmp_path / "busy").exists():

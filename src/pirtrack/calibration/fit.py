@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 
 from pirtrack.calibration.flux_fit import Stretch, fit_optics
-from pirtrack.calibration.holdout import Trial
+from pirtrack.calibration.holdout import MOST_PEOPLE, Holdout
 from pirtrack.calibration.rough_path import RoughPath
-from pirtrack.calibration.wiring import check_wiring, clock_offset, expected_activity, heard_activity
+from pirtrack.calibration.wiring import check_wiring, clock_offset, expected_activity, measured_activity
 from pirtrack.errors import InputError
 from pirtrack.formats.model_file import ModelFile
 from pirtrack.frames import Frame
@@ -24,20 +24,16 @@ from pirtrack.site import Site
 from pirtrack.tracking.perception.calibrated import to_model_file
 from pirtrack.tracking.perception.optics import BEAT_LAGS_S, Optics
 
-if TYPE_CHECKING:
-    from pirtrack.calibration.specialist import Pupil
-
 SHORTEST_WALK_S = 120.0
 LONGEST_WALK_S = 3600.0
 HELD_OUT = 0.2
+_SHORTEST_PART_S = 5.0
 _SAME_CLOCK_S = 0.2
-_CLEARLY = 0.95
-"""A walk of two that is made from the calibrating walker suits the maps better than other people do."""
-_MOST_MATCHED = 3
-LEARNING_S = 150.0
-_FITTING_S = 15.0  # about, for the progress bar
-_FIRST_LESSON = 0.15
-"""The share of the learning that comes before the trial, on maps that were fitted without the held-out part."""
+_CLEARLY = 0.98
+"""A smaller gain may be luck: crowds that are made from the calibrating walker suit the maps better than others do."""
+ROUNDS = 150
+"""Of a room's own network. Each is a fixed number of training steps, about a second's work on a laptop."""
+_FITTING_ROUNDS = 15  # the time of the maps' fit, and of the trial, for the progress bar
 
 
 class Calibration(NamedTuple):
@@ -53,25 +49,30 @@ class Calibration(NamedTuple):
 
 class _RoomWalk(NamedTuple):
     offset: float
-    stretch: Stretch
+    training: Stretch
+    held_out: Stretch
+
+    @property
+    def seconds(self) -> float:
+        return STEP_S * sum(int(part.usable.any(axis=1).sum()) for part in (self.training, self.held_out))
 
 
 def calibrate(
     site: Site,
     walks: Sequence[tuple[Readings, Sequence[Frame]]],
     progress: Progress = unwatched,
-    learning_s: float = LEARNING_S,
+    rounds: int = ROUNDS,
 ) -> Calibration:
     """Each walk is one person's. Every analog room in which they spent SHORTEST_WALK_S is calibrated.
 
-    Each room's own network learns for `learning_s`. With 0 it gets none, and torch is not needed.
+    Each room's own network is trained for `rounds`. With 0 it gets none, and torch is not needed.
     """
     if not site.analog_rooms:
         raise InputError(f"site {site.name!r} has no analog sensors; on/off sensors need no calibration")
     offsets, by_room = [0.0] * len(walks), {}
     for room in site.analog_rooms:
         aligned = {n: walk for n, each in enumerate(walks) if (walk := _aligned(site, room, *each))}
-        if STEP_S * sum(walk.stretch.usable.any(axis=1).sum() for walk in aligned.values()) >= SHORTEST_WALK_S:
+        if sum(walk.seconds for walk in aligned.values()) >= SHORTEST_WALK_S:
             by_room[room] = list(aligned.values())
             for number, walk in aligned.items():
                 offsets[number] = walk.offset
@@ -82,7 +83,7 @@ def calibrate(
         )
     kept, errors, findings = {}, [], list[str]()
     for (room, room_walks), told in zip(by_room.items(), _parts(progress, [1] * len(by_room)), strict=True):
-        optics, before, after = _calibrate_room(site, room, room_walks, learning_s, findings, told)
+        optics, before, after = _calibrate_room(site, room, room_walks, rounds, findings, told)
         errors.append((before, after if optics or len(by_room) == 1 else before))
         if optics:
             kept[room] = optics
@@ -109,61 +110,69 @@ def _aligned(site: Site, room: str, readings: Readings, truth: Sequence[Frame]) 
     blocks = list(
         Conditioner({sensor.id: sensor.full_scale for sensor in sensors}).update(readings.signals, readings.end)
     )
-    if not blocks:
+    split = np.quantile(rough.times[rough.alone], 1 - HELD_OUT)
+    early = RoughPath.in_room(site, room, [frame for frame in truth if frame.time < split])
+    if not blocks or early is None:
         return None
     ends = STEP_S * np.concatenate([block.first_step + 1 + np.arange(len(block.swings)) for block in blocks])
     swings, usable, levels = (np.concatenate(parts) for parts in list(zip(*blocks, strict=True))[1:])
 
-    own_times = np.arange(rough.times[0], rough.times[-1], STEP_S)
+    own_times = np.arange(early.times[0], early.times[-1], STEP_S)
     offset = ends[0] - STEP_S / 2 - own_times[0]
-    offset += clock_offset(heard_activity(swings), expected_activity(sensors, *rough.at(own_times)))
+    offset += clock_offset(measured_activity(swings), expected_activity(sensors, *early.at(own_times)))
     offset = float(offset) if abs(offset) > _SAME_CLOCK_S else 0.0
-    path, known = rough.at((ends[:, None] - BEAT_LAGS_S).ravel() - offset)
-    usable &= known.reshape(-1, 2).all(axis=1, keepdims=True)
-    return _RoomWalk(offset, Stretch(swings, levels, usable, path))
+
+    def beside(positions: RoughPath) -> Stretch:
+        path, known = positions.at((ends[:, None] - BEAT_LAGS_S).ravel() - offset)
+        return Stretch(swings, levels, usable & known.reshape(-1, 2).all(axis=1, keepdims=True), path)
+
+    first_held_out = int(ends.searchsorted(split + offset))
+    parts = beside(early).cut(slice(first_held_out)), beside(rough).cut(slice(first_held_out, None))
+    return (
+        _RoomWalk(offset, *parts)
+        if all(STEP_S * p.usable.any(axis=1).sum() > _SHORTEST_PART_S for p in parts)
+        else None
+    )
 
 
 def _calibrate_room(
-    site: Site, room: str, walks: list[_RoomWalk], learning_s: float, findings: list[str], progress: Progress
+    site: Site, room: str, walks: list[_RoomWalk], rounds: int, findings: list[str], progress: Progress
 ) -> tuple[Optics | None, float, float]:
+    """Nothing is fitted after the trial, so the model that is handed over is the very one that passed it."""
     sensors, bounds = site.analog_rooms[room], np.reshape(shapely.bounds(site.floor(room)), (2, 2))
-    whole = Stretch(*map(np.concatenate, zip(*(walk.stretch for walk in walks), strict=True)))
-    known = whole.usable.sum(axis=1) > 0
-    for sensor, worked in zip(sensors, whole.usable.sum(axis=0) / known.sum(), strict=True):
+    training = Stretch.joined(walk.training for walk in walks)
+    known = training.usable.sum(axis=1) > 0
+    for sensor, worked in zip(sensors, training.usable.sum(axis=0) / known.sum(), strict=True):
         if worked < 0.5:
             raise InputError(f"sensor {sensor.id!r} worked for only {worked:.0%} of the walk; see `pirtrack inspect`")
-    channels, found = check_wiring(sensors, bounds, heard_activity(whole.swings), whole.path[1::2], known)
+    channels, found = check_wiring(sensors, bounds, measured_activity(training.swings), training.path[1::2], known)
     findings += found
-    whole = Stretch(whole.swings[:, channels], whole.levels[:, channels], whole.usable[:, channels], whole.path)
 
-    held_out = known & (known.cumsum() > (1 - HELD_OUT) * known.sum())
-    rest = whole._replace(usable=whole.usable & ~held_out[:, None])
-    pupil, first_s = _pupil(site, room) if learning_s else None, _FIRST_LESSON * learning_s
-
-    def fit(walk: Stretch, seconds: float, fitting: Progress, learning: Progress) -> Optics:
-        optics = fit_optics(sensors, bounds, walk, fitting)._replace(wiring=channels)
-        path = walk.path[1::2][walk.usable.any(axis=1)]
-        return optics._replace(specialist=pupil.learn(optics, path, seconds, learning)) if pupil else optics
-
-    parts = _parts(progress, [_FITTING_S, first_s, _FITTING_S, learning_s - first_s])
-    optics = fit(rest, first_s, *parts[:2])
-    trial = Trial(site, room, whole, held_out, optics.rails, channels)
-    before, after = trial.error(1, None), trial.error(1, optics)
-    if not after < before:
+    fitting, learning, trying = _parts(progress, [_FITTING_ROUNDS, rounds, _FITTING_ROUNDS])
+    maps = fit_optics(sensors, bounds, training.rewired(channels), fitting)._replace(wiring=channels)
+    holdout = Holdout(site, room, Stretch.joined(walk.held_out for walk in walks), maps)
+    uncalibrated, best, errors = holdout.errors(None), maps, holdout.errors(maps)
+    if not improves(errors, uncalibrated, uncalibrated):
         findings.append(f"room {room!r} is tracked no better with calibration than without, and is left as it was")
-        return None, before, after
-    # Matching two people needs sharper maps than matching one.
-    matches_two = trial.error(2, optics._replace(most_matched=2)) < _CLEARLY * trial.error(2, optics)
-    optics = fit(whole, learning_s - first_s, *parts[2:])
-    if pupil and not trial.error(2, optics) < trial.error(2, None):
-        findings.append(
-            f"the network for room {room!r} has not learned enough to help, and is left out; give it longer"
+        return None, uncalibrated[0], errors[0]
+
+    additions: list[dict[str, Any]] = [{"most_matched": MOST_PEOPLE}]
+    if rounds:
+        from pirtrack.calibration.specialist import train_specialist  # only now is torch needed
+
+        additions.insert(
+            0, {"specialist": train_specialist(site, room, maps, training.path[1::2][known], rounds, learning)}
         )
-        return optics._replace(specialist=optics.specialist[:0]), before, after
-    return optics._replace(most_matched=_MOST_MATCHED if matches_two else 1), before, after
+    for done, addition in enumerate(additions, 1):
+        candidate = best._replace(**addition)
+        if improves(tried := holdout.errors(candidate), errors, uncalibrated):
+            best, errors = candidate, tried
+        trying(done / len(additions))
+    if rounds and not best.specialist.size:
+        findings.append(f"the network for room {room!r} does not help yet, and is left out; give it more rounds")
+    return best, uncalibrated[0], errors[0]
 
 
-def _pupil(site: Site, room: str) -> Pupil:
-    from pirtrack.calibration.specialist import Pupil  # only now is torch needed
-
-    return Pupil(site, room)
+def improves(errors: np.ndarray, so_far: np.ndarray, uncalibrated: np.ndarray) -> bool:
+    """Clearly better on average, and for no number of people worse than with no model."""
+    return bool((errors <= uncalibrated).all() and np.mean(errors / so_far) < _CLEARLY)

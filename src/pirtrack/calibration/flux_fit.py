@@ -8,6 +8,7 @@ errors and then confirm them.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from pirtrack.calibration.flux_chart import Chart
 from pirtrack.calibration.path_errors import draw_errors, error_odds, unbiased
+from pirtrack.calibration.spline_basis import SplineBasis
 from pirtrack.progress import Progress
 from pirtrack.signal.resampling import GRID_HZ, SAMPLES_PER_STEP
 from pirtrack.site import Sensor
@@ -38,6 +39,17 @@ class Stretch(NamedTuple):
     usable: np.ndarray  # (step, sensor): and the walker is known to be in the room
     path: np.ndarray  # (beat, xy)
 
+    def cut(self, steps: slice) -> Stretch:
+        path = self.path.reshape(-1, 2, 2)[steps].reshape(-1, 2)
+        return Stretch(self.swings[steps], self.levels[steps], self.usable[steps], path)
+
+    def rewired(self, channels: np.ndarray) -> Stretch:
+        return Stretch(self.swings[:, channels], self.levels[:, channels], self.usable[:, channels], self.path)
+
+    @classmethod
+    def joined(cls, stretches: Iterable[Stretch]) -> Stretch:
+        return cls(*map(np.concatenate, zip(*stretches, strict=True)))
+
 
 def _solve(normal: sparse.sparray, right: np.ndarray) -> np.ndarray:
     factors = splu(sparse.csc_array(normal), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
@@ -55,15 +67,21 @@ def _usual_taps() -> np.ndarray:
 
 
 class _SensorFit:
-    def __init__(self, chart: Chart, points: np.ndarray, swings: np.ndarray, levels: np.ndarray, usable: np.ndarray):
-        self._chart, self._table_basis, self._table_shape = chart, chart.basis(points.reshape(-1, 2)), points.shape[:2]
+    def __init__(
+        self, splines: SplineBasis, points: np.ndarray, swings: np.ndarray, levels: np.ndarray, usable: np.ndarray
+    ):
+        self._splines, self._table_basis, self._table_shape = (
+            splines,
+            splines.basis(points.reshape(-1, 2)),
+            points.shape[:2],
+        )
         self._swings, self._levels, self._usable = swings[:, None], levels[:, None], usable.repeat(2)
         raw = (swings + levels[:, None])[usable]
         # Where a signal never clips, its extremes are not rails: a hard knee then leaves it as it is.
         low, high = np.quantile(raw, [0.0002, 0.9998])
         low, high = min(low, np.median(raw) - 0.25), max(high, np.median(raw) + 0.25)
         self._use(np.array([(low + high) / 2, (high - low) / 2, 0.95]), _usual_taps())
-        self._misfit = np.full(chart.size, self.changes.var())
+        self._misfit = np.full(splines.size, self.changes.var())
         self._predicted = np.zeros((1, len(self.changes)))
 
     def _use(self, rails: np.ndarray, taps: np.ndarray) -> None:
@@ -78,8 +96,8 @@ class _SensorFit:
 
     def fit_maps(self, now: np.ndarray, before: np.ndarray, folds: np.ndarray) -> None:
         """One map for each fold, fitted on the others. `now` and `before` are (draw, beat, xy)."""
-        basis = self._chart.basis(now.reshape(-1, 2))
-        design = basis - CARRIED * self._chart.basis(before.reshape(-1, 2))
+        basis = self._splines.basis(now.reshape(-1, 2))
+        design = basis - CARRIED * self._splines.basis(before.reshape(-1, 2))
         changes, noises, usable, folds = (
             np.tile(x, len(now)) for x in (self.changes, self.noises, self._usable, folds)
         )
@@ -87,11 +105,11 @@ class _SensorFit:
         parts = [(design[folds == k], weights[folds == k], changes[folds == k]) for k in range(_FOLDS)]
         normals = [rows.T @ (rows * w[:, None]) for rows, w, _ in parts]
         rights = [rows.T @ (w * wanted) for rows, w, wanted in parts]
-        power = self._chart.local_mean(basis, changes**2, usable)
+        power = self._splines.local_mean(basis, changes**2, usable)
         normal, right = sum(normals) + sparse.diags_array(1 / (10 * power + 1e-9)), sum(rights)
         self.maps = np.array([_solve(normal - own, right - pull) for own, pull in zip(normals, rights, strict=True)])
         predicted = (design @ self.maps.T)[np.arange(len(folds)), folds]
-        self._misfit = self._chart.local_mean(basis, (changes - predicted) ** 2, usable)
+        self._misfit = self._splines.local_mean(basis, (changes - predicted) ** 2, usable)
         self._predicted, self._weights = predicted.reshape(len(now), -1), weights.reshape(len(now), -1).mean(axis=0)
 
     def fit_filter(self, knees: tuple[float, ...]) -> None:
@@ -123,7 +141,7 @@ def fit_optics(sensors: tuple[Sensor, ...], bounds: np.ndarray, walk: Stretch, p
     points = np.stack(np.meshgrid(*(np.arange(low, high + spacing, spacing) for low, high in bounds.T)), axis=-1)
     grid, rng = np.array([*bounds[0], spacing]), np.random.default_rng(0)
     fits = [
-        _SensorFit(Chart(sensor, bounds), points, walk.swings[:, k], walk.levels[:, k], walk.usable[:, k])
+        _SensorFit(SplineBasis(sensor, bounds), points, walk.swings[:, k], walk.levels[:, k], walk.usable[:, k])
         for k, sensor in enumerate(sensors)
     ]
     before, errors = np.vstack([walk.path[:1], walk.path[:-1]]), np.zeros((1, *walk.path.shape))

@@ -14,26 +14,31 @@ from pirtrack.tracking.perception.optics import BEAT_S, Optics, unclip
 from pirtrack.tracking.perception.room import AnalogRoom
 
 _SETTLING_S = 3.0
-_REPEATS = 3
+_OVERLAYS = 2
+MOST_PEOPLE = 3
 
 
-class Trial:
+class Holdout:
     """Signals add until they clip, so the walk laid over a later part of itself is a walk of two."""
 
-    def __init__(
-        self, site: Site, room: str, walk: Stretch, steps: np.ndarray, rails: np.ndarray, wiring: np.ndarray
-    ) -> None:
-        self._site, self._room, self._rails, self._wiring = site, room, rails, wiring
-        middle = np.broadcast_to(rails[:, 0], walk.levels[steps].shape)
-        self._swings = unclip(walk.swings[steps], walk.levels[steps], rails)[0]
-        self._levels = unclip((walk.levels[steps] - middle)[..., None], middle, rails)[0]
-        self._path = walk.path[steps.repeat(2)]
+    def __init__(self, site: Site, room: str, walk: Stretch, optics: Optics) -> None:
+        """`optics` gives the rails and the wiring, with which walks are added."""
+        self._site, self._room, self._rails, self._wiring = site, room, optics.rails, optics.wiring
+        known = walk.usable.any(axis=1)
+        swings, levels, _, path = walk.rewired(optics.wiring)
+        middle = np.broadcast_to(self._rails[:, 0], levels[known].shape)
+        self._swings = unclip(swings[known], levels[known], self._rails)[0]
+        self._levels = unclip((levels[known] - middle)[..., None], middle, self._rails)[0]
+        self._path = path[known.repeat(2)]
 
-    def error(self, people: int, optics: Optics | None) -> float:
-        """The mean distance from the rough positions."""
+    def errors(self, optics: Optics | None) -> np.ndarray:
+        """The mean distance from the rough positions, for one person up to MOST_PEOPLE."""
+        return np.array([self._error(people, optics) for people in range(1, MOST_PEOPLE + 1)])
+
+    def _error(self, people: int, optics: Optics | None) -> float:
         errors = []
-        for repeat in range(1, _REPEATS + 1 if people > 1 else 2):
-            shifts = [person * repeat * len(self._swings) // (people * _REPEATS + 1) for person in range(people)]
+        for repeat in range(1, _OVERLAYS + 1 if people > 1 else 2):
+            shifts = [person * repeat * len(self._swings) // (people * _OVERLAYS + 1) for person in range(people)]
             readings = self._readings(sum(np.roll(self._swings, shift, axis=0) for shift in shifts) + self._levels)
             paths = np.stack([np.roll(self._path, 2 * shift, axis=0) for shift in shifts], axis=1)
             truth = [  # the first beat is half a beat before the first sample

@@ -1,4 +1,4 @@
-"""A calibrated room's twin: simulated walkers, heard through the maps and filters that were fitted."""
+"""A calibrated room's twin: simulated walkers, seen through the maps and filters that were fitted."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _BAND_HZ = (0.25, 2.5)
 """Where a walk's signals are strong enough for the inverse filter to be trusted."""
 
 
-class Solos(NamedTuple):
+class SingleWalks(NamedTuple):
     """Single walkers, whose signals add."""
 
     signals: np.ndarray  # (walker, sensor, sample), as they would be without rails
@@ -35,7 +35,9 @@ class Solos(NamedTuple):
     moving: np.ndarray  # (walker, step)
 
 
-def solos(site: Site, room: str, optics: Optics, path: np.ndarray, walkers: int, rng: np.random.Generator) -> Solos:
+def single_walks(
+    site: Site, room: str, optics: Optics, path: np.ndarray, walkers: int, rng: np.random.Generator
+) -> SingleWalks:
     """They keep about as far from the walls as the calibration's `path` did: there may be furniture."""
     alone = Site(room=(site.room_named[room],), sensor=site.analog_rooms[room])
     mounts = [np.array(sensor.position)[:2] for sensor in alone.sensors]
@@ -50,7 +52,7 @@ def solos(site: Site, room: str, optics: Optics, path: np.ndarray, walkers: int,
         flux = [_flux(optics, k, at + height * (poses.xy - at), poses.speed, rng) for k, at in enumerate(mounts)]
         signals = warmth * fftconvolve(flux, responses, axes=1)[:, : len(poses.times)]
         found.append((signals, poses.xy[answered], poses.speed[answered] > MOVING_M_PER_S))
-    return Solos(*(np.array(part, np.float32) for part in zip(*found, strict=True)))
+    return SingleWalks(*(np.array(part, np.float32) for part in zip(*found, strict=True)))
 
 
 def _walk(floor: Floor, pace: float, rng: np.random.Generator) -> Poses:

@@ -26,7 +26,7 @@ def _standardised(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     return np.where(known[:, None], (values - values[known].mean(axis=0)) / (values[known].std(axis=0) + 1e-9), 0)
 
 
-def heard_activity(swings: np.ndarray) -> np.ndarray:
+def measured_activity(swings: np.ndarray) -> np.ndarray:
     """(step, sensor): how fast each signal changes, in standard units."""
     change = ndimage.gaussian_filter1d(np.abs(swings[..., -1] - swings[..., 0]), 1.5, axis=0)
     return _standardised(np.sqrt(change), np.ones(len(change), bool))
@@ -46,9 +46,9 @@ def expected_activity(sensors: tuple[Sensor, ...], path: np.ndarray, known: np.n
     return _standardised(np.sqrt(ndimage.gaussian_filter1d(np.array(columns).T, 1.5, axis=0)), known)
 
 
-def clock_offset(heard: np.ndarray, expected: np.ndarray) -> float:
+def clock_offset(measured: np.ndarray, expected: np.ndarray) -> float:
     """Seconds to add to the path's times, if both series start at the same time. Swapped sensors do not matter."""
-    match = sum(signal.correlate(one, other, method="fft") ** 2 for one in heard.T for other in expected.T)
+    match = sum(signal.correlate(one, other, method="fft") ** 2 for one in measured.T for other in expected.T)
     padded = np.pad(match, 1, mode="edge")
     peak = int(np.argmax(match))
     before, at, after = padded[peak : peak + 3]
@@ -57,11 +57,11 @@ def clock_offset(heard: np.ndarray, expected: np.ndarray) -> float:
 
 
 def check_wiring(
-    sensors: tuple[Sensor, ...], bounds: np.ndarray, heard: np.ndarray, path: np.ndarray, known: np.ndarray
+    sensors: tuple[Sensor, ...], bounds: np.ndarray, measured: np.ndarray, path: np.ndarray, known: np.ndarray
 ) -> Wiring:
     def agreement(path: np.ndarray) -> np.ndarray:
         """(place, channel): a correlation."""
-        return expected_activity(sensors, path, known).T @ _standardised(heard, known) / known.sum()
+        return expected_activity(sensors, path, known).T @ _standardised(measured, known) / known.sum()
 
     table = agreement(path)
     places, channels = linear_sum_assignment(table, maximize=True)

@@ -26,8 +26,6 @@ SAME_TIME_S = 5e-4
 """Files round their times."""
 _NEVER = 1e9
 
-People = Sequence[Person]
-
 
 class Scores(NamedTuple):
     """Means over time. What the truth or the tracks cannot tell is NaN."""
@@ -130,7 +128,9 @@ def _has_positions(frames: Sequence[Frame]) -> bool:
     return any(person.x is not None for frame in frames for person in frame.people)
 
 
-def _moments(truth: Sequence[Frame], found: Sequence[Frame]) -> Iterator[tuple[People, People, float]]:
+def _moments(
+    truth: Sequence[Frame], found: Sequence[Frame]
+) -> Iterator[tuple[Sequence[Person], Sequence[Person], float]]:
     """The true people, the tracks, and the seconds that this comparison stands for.
 
     A true position is good only at its own time. Rooms, and nobody, are good until the next true frame.
@@ -146,7 +146,9 @@ def _moments(truth: Sequence[Frame], found: Sequence[Frame]) -> Iterator[tuple[P
                 yield frame.people, tracks, part
 
 
-def _during(found: Sequence[Frame], times: list[float], start: float, end: float) -> Iterator[tuple[People, float]]:
+def _during(
+    found: Sequence[Frame], times: list[float], start: float, end: float
+) -> Iterator[tuple[Sequence[Person], float]]:
     first = bisect_right(times, start + SAME_TIME_S)
     edges = [start, *times[first : bisect_left(times, end - SAME_TIME_S)], end]
     for index, (since, until) in enumerate(pairwise(edges), first):
@@ -184,7 +186,9 @@ class _Identities:
         self.switches = 0
         self._track_of: dict[int, int] = {}
 
-    def follow(self, true: People, tracks: People, distances: list[list[float]], gate: float) -> None:
+    def follow(
+        self, true: Sequence[Person], tracks: Sequence[Person], distances: list[list[float]], gate: float
+    ) -> None:
         free = {track.track: column for column, track in enumerate(tracks)}
         unmatched = []
         for row, person in enumerate(true):

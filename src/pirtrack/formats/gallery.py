@@ -17,7 +17,7 @@ from pirtrack.formats.atomic import replacing
 from pirtrack.formats.tensor_file import TensorFormat
 from pirtrack.readings import Signal
 from pirtrack.site import suggestion
-from pirtrack.walk import STRANGER, Walk
+from pirtrack.walk import STRANGER, UNKNOWN, Walk
 
 _FORMAT = TensorFormat("gallery", version=1, made_by="enroll")
 MAX_NAME_LENGTH = 60
@@ -71,8 +71,8 @@ class Gallery:
         name = unicodedata.normalize("NFC", " ".join(name.split()))
         if not 0 < len(name) <= MAX_NAME_LENGTH or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
             raise InputError(f"a name needs 1 to {MAX_NAME_LENGTH} printable characters")
-        if name.casefold() == STRANGER:
-            raise InputError(f"the name {name!r} stands for everyone who is not enrolled; choose another")
+        if name.casefold() in (STRANGER, UNKNOWN) and name not in self.people:
+            raise InputError(f"the name {name!r} is kept for walkers who get no name; choose another")
         for other in self.people:
             if other.casefold() == name.casefold() and not (may_exist and other == name):
                 raise InputError(

@@ -139,13 +139,13 @@ def _centred(alone: Sequence[Trace], aligned: Sequence[Trace]) -> list[Trace]:
     return [Trace(t.signal, t.middle + shift * t.duration, t.duration * stretch, t.bend - bend) for t in aligned]
 
 
-def _leads(template: np.ndarray) -> bool:
+def _first_swing_is_up(template: np.ndarray) -> bool:
     """Which of the element's two plates is met first. But for that, the way back is much like the way there."""
     flux = to_places(template)
     return bool(flux[np.argmax(np.abs(flux) > 0.15 * np.abs(flux).max())] > 0)
 
 
-def learn_routes(traces: Sequence[Trace]) -> np.ndarray:
+def learn_routes(traces: Sequence[Trace], directions_only: bool = False) -> np.ndarray:
     """A template [route, bin] for each way in which people pass: two directions, and more where paths differ.
 
     This is k-means from too many seeds, in which routes that have become alike are merged.
@@ -165,8 +165,10 @@ def learn_routes(traces: Sequence[Trace]) -> np.ndarray:
                 break
             alone = [traces[at] for at in members]
             template = _template(_centred(alone, [found[at].trace for at in members]))
-            same_way = np.array([other for other in kept if _leads(other) == _leads(template)])
-            if not len(same_way) or np.median([place(t, same_way).likeness for t in alone[:9]]) < usual - SAME_ROUTE:
+            same_way = np.array([other for other in kept if _first_swing_is_up(other) == _first_swing_is_up(template)])
+            if not len(same_way) or (
+                not directions_only and np.median([place(t, same_way).likeness for t in alone[:9]]) < usual - SAME_ROUTE
+            ):
                 kept.append(template)
         templates = np.array(kept)
     return templates

@@ -64,10 +64,10 @@ class _Fit(NamedTuple):
 class GaitModel:
     """Learned from one sensor's walks, without their names."""
 
-    def __init__(self, signals: Sequence[Signal]) -> None:
+    def __init__(self, signals: Sequence[Signal], directions_only: bool = False) -> None:
         chosen = np.random.default_rng(0).permutation(len(signals))[:MOST_TO_LEARN_FROM]
         traces = [Trace.of(signals[index]) for index in chosen]
-        self.templates = learn_routes(traces)
+        self.templates = learn_routes(traces, directions_only)
         placed = [place(trace, self.templates) for trace in traces]
         waves = to_places(np.stack([self.templates, 1j * self.templates], axis=1))
         self._shapes = (waves[:, :, None] * _ENVELOPES).reshape(-1, _SHAPES, len(PLACES))  # [route, shape, place]

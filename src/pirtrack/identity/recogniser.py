@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from pirtrack.errors import InputError
 from pirtrack.formats.gallery import Gallery
-from pirtrack.identity.gait import GaitModel, Measured
-from pirtrack.identity.people import People
-from pirtrack.walk import STRANGER, Verdict, Walk
+from pirtrack.identity.sensor_model import FEWEST_WALKS, Evidence, SensorModel
+from pirtrack.readings import Signal
+from pirtrack.walk import STRANGER, UNKNOWN, Verdict, Walk
 
-FEWEST_WALKS = 3
 ENOUGH_WALKS = 20
 ENOUGH_EACH_WAY = 5
 LATEST_WALKS = 200
@@ -26,12 +23,8 @@ KNOWN_TRUST = 0.9
 """What is known of a walker counts this much, so that a clear walk can overrule a mistake."""
 SAME_STRANGER = 7.0
 """A stranger who resembled someone once will do so again. This keeps the likeness from counting in full twice."""
-UNCLEAR = 1.9
-"""A misfit of this many times the worst-fitting person's median is not one walker passing in the usual way."""
-_FOLDS = 5
-
-Evidence = dict[str, float]
-"""For each person, the logarithm of how much likelier a walk is from them than from a stranger."""
+RELIABLE = 0.7
+"""Someone is ready once this share of their walks is recognised."""
 
 
 class Identifier(Protocol):
@@ -54,10 +47,8 @@ class Review(NamedTuple):
     recognised: float | None
     """The share of their walks that get their name when left out of the gallery."""
     confused_with: dict[str, float]
-
-    @property
-    def enough(self) -> bool:
-        return self.needed == 0
+    ready: bool
+    """They have enough walks, and those are recognised."""
 
 
 def base_chances(names: list[str], stranger: float) -> dict[str, float]:
@@ -95,89 +86,71 @@ class Recogniser:
         self.caution = caution
         self._counts = {name: len(walks) for name, walks in gallery.people.items()}
         recent = {name: walks[-LATEST_WALKS:] for name, walks in gallery.people.items()}
-        self._models: dict[str, GaitModel] = {}
-        self._unclear: dict[str, float] = {}
-        self._enrolled: dict[str, list[dict[str, Measured]]] = {name: [{} for _ in recent[name]] for name in recent}
+        self._sensors: dict[str, SensorModel] = {}
         for sensor in sorted(gallery.sensors):
-            seen = [
-                (name, at, w.signals[sensor])
-                for name in recent
-                for at, w in enumerate(recent[name])
-                if sensor in w.signals
-            ]
-            if len(seen) < FEWEST_WALKS:
-                continue
-            model = self._models[sensor] = GaitModel([signal for _, _, signal in seen])
-            measured = [model.measure(signal) for _, _, signal in seen]
-            # Some people fit the model worse than others, and all fit it best in the walks that it was made of.
-            misfits = [
-                [m.misfit for (who, *_), m in zip(seen, measured, strict=True) if who == name] for name in recent
-            ]
-            worst = max(float(np.median(own)) for own in misfits if own)
-            self._unclear[sensor] = min(UNCLEAR * worst * (1 + 2 * len(model.templates) / len(seen)), 0.8)
-            for (name, at, _), walk in zip(seen, measured, strict=True):
-                if walk.misfit < self._unclear[sensor]:
-                    self._enrolled[name][at][sensor] = walk
-        self._people = self._learn(self._enrolled)
-        self.sensors = set(self._people)
-        self.names = [name for name in recent if any(name in people.names for people in self._people.values())]
-
-    def _learn(self, enrolled: Mapping[str, Iterable[dict[str, Measured]]]) -> dict[str, People]:
-        by_sensor: dict[str, dict[str, list[Measured]]] = defaultdict(lambda: defaultdict(list))
-        for name, walks in enrolled.items():
-            for walk in walks:
-                for sensor, measured in walk.items():
-                    by_sensor[sensor][name].append(measured)
-        return {
-            sensor: People(usable, len(self._models[sensor].templates))
-            for sensor, walks in by_sensor.items()
-            if (usable := {name: own for name, own in walks.items() if len(own) >= FEWEST_WALKS})
-        }
+            signals = {name: [walk.signals.get(sensor) for walk in walks] for name, walks in recent.items()}
+            if (model := _best_model(signals)) and model.traits:
+                self._sensors[sensor] = model
+        self.sensors = set(self._sensors)
+        known = {name for model in self._sensors.values() for name in model.names}
+        self.names = [name for name in recent if name in known]
 
     def evidence(self, walk: Walk) -> Evidence | None:
-        seen = {s: self._models[s].measure(signal) for s, signal in walk.signals.items() if s in self.sensors}
-        clear = {sensor: measured for sensor, measured in seen.items() if measured.misfit < self._unclear[sensor]}
-        return _combine(self._people, clear) if 2 * len(clear) > len(seen) else None
+        seen = [self._sensors[s].evidence(signal) for s, signal in walk.signals.items() if s in self._sensors]
+        return _combined(seen) if 2 * seen.count(None) < len(seen) else None
 
     def identify(self, walk: Walk) -> Verdict:
-        return self._verdict(self.evidence(walk))
-
-    def _verdict(self, evidence: Evidence | None) -> Verdict:
-        if evidence is None:
-            return Verdict(STRANGER, STRANGER_CHANCE)
-        return decide(weigh(base_chances(self.names, STRANGER_CHANCE), evidence), self.caution)
+        return _verdict(self.evidence(walk), self.names, self.caution)
 
     def review(self) -> dict[str, Review]:
         """Cross-validate the gallery."""
-        given: dict[str, Counter[str]] = defaultdict(Counter)
-        for fold in range(_FOLDS):
-            rest = {
-                name: [w for at, w in enumerate(own) if at % _FOLDS != fold] for name, own in self._enrolled.items()
-            }
-            people = self._learn(rest)
-            for name, own in self._enrolled.items():
-                if len(own) > FEWEST_WALKS:
-                    given[name].update(self._verdict(_combine(people, walk)).name for walk in own[fold::_FOLDS])
+        left_out = [model.left_out for model in self._sensors.values()]
         reviews = {}
         for name, count in self._counts.items():
-            shares = {other: times / given[name].total() for other, times in given[name].most_common()}
+            walks = zip(*(by_name[name] for by_name in left_out), strict=True) if count > FEWEST_WALKS else ()
+            given = Counter(_verdict(_combined(walk), self.names, self.caution).name for walk in walks)
+            shares = {other: times / given.total() for other, times in given.most_common()}
             recognised = shares.get(name, 0.0) if shares else None
-            confused = {other: share for other, share in shares.items() if other not in (name, STRANGER)}
-            reviews[name] = Review(count, self._needed(name), recognised, confused)
+            confused = {other: share for other, share in shares.items() if other != name and other in self.names}
+            needed = self._needed(name)
+            reviews[name] = Review(count, needed, recognised, confused, not needed and (recognised or 0) >= RELIABLE)
         return reviews
 
     def _needed(self, name: str) -> int:
         """Clear walks count, and some must go the other way. Past twice the usual number, more will not mend that."""
-        clear = [walk for walk in self._enrolled[name] if walk]
-        routes = Counter((sensor, measured.route) for walk in clear for sensor, measured in walk.items())
-        other_way = len(clear) - max(routes.values(), default=0)
+        by_sensor = [model.enrolled[name] for model in self._sensors.values()]
+        clear = sum(any(walk) for walk in zip(*by_sensor, strict=True))
         if not clear:
             return max(ENOUGH_WALKS - self._counts[name], FEWEST_WALKS)
-        return max(ENOUGH_WALKS - len(clear), min(ENOUGH_EACH_WAY - other_way, 2 * ENOUGH_WALKS - len(clear)), 0)
+        routes = Counter((sensor, walk.route) for sensor, walks in enumerate(by_sensor) for walk in walks if walk)
+        other_way = clear - max(routes.values())
+        return max(ENOUGH_WALKS - clear, min(ENOUGH_EACH_WAY - other_way, 2 * ENOUGH_WALKS - clear), 0)
 
 
-def _combine(people: Mapping[str, People], walk: Mapping[str, Measured]) -> Evidence | None:
+def _verdict(evidence: Evidence | None, names: list[str], caution: float) -> Verdict:
+    return decide(weigh(base_chances(names, STRANGER_CHANCE), evidence), caution) if evidence else Verdict(UNKNOWN, 0.0)
+
+
+def _best_model(signals: Mapping[str, Sequence[Signal | None]]) -> SensorModel | None:
+    """Routes beyond the two directions are used only if nobody is recognised worse for them.
+
+    A newcomer's build or path can pass for a route, which then draws off some of the others' walks.
+    """
+    if sum(signal is not None for own in signals.values() for signal in own) < FEWEST_WALKS:
+        return None
+    finer = SensorModel(signals)
+    if finer.routes <= 2:
+        return finer
+    plain = SensorModel(signals, directions_only=True)
+
+    def recognised(model: SensorModel, name: str) -> int:
+        return sum(_verdict(evidence, model.names, 0.5).name == name for evidence in model.left_out[name])
+
+    return finer if all(recognised(finer, name) >= recognised(plain, name) for name in signals) else plain
+
+
+def _combined(by_sensor: Iterable[Evidence | None]) -> Evidence | None:
     """Sensors that see one walk see one body in one outfit: their ratios are averaged, as a sum would be too sure."""
-    ratios = [people[sensor].log_ratios(measured) for sensor, measured in walk.items() if sensor in people]
+    ratios = [ratio for ratio in by_sensor if ratio]
     names = dict.fromkeys(name for ratio in ratios for name in ratio)
     return {name: fmean(ratio[name] for ratio in ratios if name in ratio) for name in names} or None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from pirtrack.evaluation.trial import Trial
+from pirtrack.evaluation.simulated_run import SimulatedRun
 from pirtrack.papers.pirils.scores import offsets
 from pirtrack.site import OUTSIDE, Sensor, Site
 
@@ -25,13 +25,13 @@ def alone(site: Site, room: str, sensors: Sequence[Sensor]) -> Site:
     return Site.model_validate(table)
 
 
-def trials(layout: Site, people: int, many: int, seed: int, stage: int) -> list[Trial]:
+def trials(layout: Site, people: int, many: int, seed: int, stage: int) -> list[SimulatedRun]:
     """`many` for each number of people. Every layout meets the same walks; no two stages share one."""
     first = (seed * 8 + stage) * 10**6
-    return [Trial(layout, n, first + n * 10**5 + k, TRIAL_S) for n in range(1, people + 1) for k in range(many)]
+    return [SimulatedRun(layout, n, first + n * 10**5 + k, TRIAL_S) for n in range(1, people + 1) for k in range(many)]
 
 
-def misses(trial: Trial) -> np.ndarray:
+def misses(trial: SimulatedRun) -> np.ndarray:
     """A row for each person at each moment: the true x and y, and how far off their track is."""
     truth, found = trial.run()
     unknown = [shapely.get_coordinates(shapely.centroid(trial.site.rooms[0].shape))[0]] * trial.people

@@ -32,9 +32,12 @@ def fit(
     output: Annotated[Path, typer.Option("--output", "-o", help="The model to write.")],
     method: Annotated[Method, typer.Option(case_sensitive=False)] = Method.WAVEFORMS,
     learn: Annotated[
-        float,
+        int,
         typer.Option(
-            ge=0, le=86400, metavar="SECONDS", help="How long each room's own network learns; 0 needs no torch."
+            ge=0,
+            le=86400,
+            metavar="ROUNDS",
+            help="Of training for each room's own network, about a second each on a laptop. 0 needs no torch.",
         ),
     ] = 150,
     *,

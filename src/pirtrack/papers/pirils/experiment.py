@@ -19,10 +19,10 @@ from pirtrack.papers.pirils.network import EPOCHS
 from pirtrack.papers.pirils.protocol import FOLDS, Training, train_all, with_window
 from pirtrack.papers.pirils.records import cells_of, centres_of, coverage
 from pirtrack.papers.pirils.scores import offsets
+from pirtrack.papers.pirils.simulation import act_out, tour
 from pirtrack.parallel import Workers
 from pirtrack.progress import Progress
 from pirtrack.readings import Readings
-from pirtrack.simulation.cells import act_out, tour
 from pirtrack.simulation.world import World
 from pirtrack.site import Site
 from pirtrack.tracking.tracker import Tracker

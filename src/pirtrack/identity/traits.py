@@ -18,9 +18,9 @@ BETWEEN_PEOPLE = np.array([0.12, 0.17, 0.25, 0.045, 0.012, 0.07, 0.085])
 BETWEEN_DAYS = np.array([0.01, 0.02, 0.08, 0.005, 0.003, 0.006, 0.005])
 """What one session of enrolment does not show of someone's own scatter."""
 CHANGES = (
-    (0.65, np.zeros(7)),
-    (0.2, np.array([0, 0.25, 0.2, 0, 0, 0, 0])),  # a warmer or colder room, or wind
-    (0.15, np.array([0, 0.2, 0.25, 0.015, 0.003, 0.03, 0.03])),  # other clothes
+    (0.75, np.zeros(7)),
+    (0.15, np.array([0, 0.25, 0.2, 0, 0, 0, 0])),  # a warmer or colder room, or wind
+    (0.1, np.array([0, 0.2, 0.25, 0.015, 0.003, 0.03, 0.03])),  # other clothes
 )
 """The chance of each change since enrolment, and what it does."""
 OWN_TEMPLATE = np.array([0, 0, 1.5, 0, 0, 0, 0])
@@ -30,10 +30,12 @@ OPTIMISM = 0.5
 TAILS = 12
 """The degrees of freedom of Student's t, which forgives an odd walk."""
 _PRIOR_WALKS, _PRIOR_PEOPLE = 4, 6
+_SHARED_WALKS = 15
+"""In each person's scatter, everyone's counts as this many walks: a careless walker hardly blurs the others."""
 _PACE_RIDGE, _ROUTE_RIDGE = 0.005, 0.3
 
 
-class People:
+class TraitModel:
     def __init__(self, walks: Mapping[str, Sequence[Measured]], routes: int) -> None:
         self.names, self._routes = list(walks), routes
         traits = [np.array([walk.traits for walk in own]) for own in walks.values()]
@@ -45,14 +47,17 @@ class People:
         self._effects = self._doubt @ own_causes.T @ own_traits
         scatter = own_traits - own_causes @ self._effects
         prior = _PRIOR_WALKS * np.diag((BETWEEN_PEOPLE / 2) ** 2)
-        self._within = (scatter.T @ scatter + prior) / (max(len(scatter) - len(counts) - 2, 0) + _PRIOR_WALKS)
+        within = (scatter.T @ scatter + prior) / (max(len(scatter) - len(counts) - 2, 0) + _PRIOR_WALKS)
+        own_scatters = np.split(scatter, counts.cumsum()[:-1])
+        each = [(own.T @ own + _SHARED_WALKS * within) / (len(own) - 1 + _SHARED_WALKS) for own in own_scatters]
+        self._within = np.array([*each, within])
 
         usual_causes = np.array([own.mean(axis=0) for own in causes])
         means = np.array([own.mean(axis=0) for own in traits]) - usual_causes @ self._effects
         centre = means.mean(axis=0)
         between = (means - centre).T @ (means - centre) + _PRIOR_PEOPLE * np.diag(BETWEEN_PEOPLE**2)
         between *= (1 + 1 / len(counts)) / (len(counts) - 1 + _PRIOR_PEOPLE)
-        unsure = self._within / counts[:, None, None]
+        unsure = within / counts[:, None, None]
         pull = between @ np.linalg.inv(between + unsure)
         # The last row of each of these is the stranger's.
         self._means = np.vstack([centre + np.einsum("pij,pj->pi", pull, means - centre), centre])

@@ -13,7 +13,7 @@ from pirtrack.site import Sensor
 _MOST_SPLINES = 5000
 
 
-class Chart:
+class SplineBasis:
     """Cubic splines: on a square grid under a dome, and by bearing and distance in front of a fan."""
 
     def __init__(self, sensor: Sensor, bounds: np.ndarray) -> None:

@@ -15,7 +15,7 @@ SETTLING_S = 3.0
 _LOOK_AHEAD_S = 1.0
 
 
-class Trial(NamedTuple):
+class SimulatedRun(NamedTuple):
     site: Site
     people: int
     seed: int
