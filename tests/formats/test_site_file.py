@@ -51,7 +51,7 @@ MISTAKES = [
     ("radius = 1.2", "radius = -1", "sensor 's1': radius: input should be greater than 0"),
     ("radius = 1.2", "radius = 1,2", "is not valid TOML"),
     ("radius = 1.2", "sees = [[7, 7], [8, 7], [8, 8]]", "sensor 's1': sees nothing of room 'living'"),
-    ('kind = "binary"', 'kind = "digital"', "sensor 'pir': kind: input should be 'analog', 'binary', 'presence', 'activity'"),
+    ('kind = "binary"', 'kind = "digital"', "sensor 'pir': kind: input should be 'analog', 'binary', 'presence'"),
     ('kind = "binary"', 'kind = "contact"\nleads_to = "living"', "sensor 'pir': no door joins 'hall' and 'living'"),
     ('id = "pir"', 'id = "s1"', "sensor 's1': is listed twice"),
     ('id = "pir"', "", "sensor 2: id: is missing"),

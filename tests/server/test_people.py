@@ -31,6 +31,10 @@ def passes():
     return corridor.record(corridor.habitual(corridor.pedestrian("Ann"), 8))[0]
 
 
+def recognised(service):
+    return service.with_tracker(lambda tracker: tracker.namer.recogniser.names)
+
+
 def test_recent_walks_outlive_a_restart_and_can_be_named_and_forgotten(passes, tmp_path):
     (site := tmp_path / "site.toml").write_text(CORRIDOR)
     with (tmp_path / "passes.csv").open("w") as file:
@@ -45,11 +49,11 @@ def test_recent_walks_outlive_a_restart_and_can_be_named_and_forgotten(passes, t
             assert client.post(f"/api/walks/{walk['id']}/name", json={"name": "Ann"}).status_code == 204
         assert client.post(f"/api/walks/{walks[7]['id']}/name", json={"name": "stranger"}).status_code == 400
         assert [walk["label"] for walk in client.get("/api/walks").json()] == ["Ann"] * 6 + [None] * 2
-        assert service.loop.namer.recogniser.names == ["Ann"]
+        assert recognised(service) == ["Ann"]
         assert client.post("/api/forget", json={"name": "Anne"}).status_code == 400
         assert client.post("/api/forget", json={"name": "Ann"}).status_code == 204
         assert len(client.get("/api/walks").json()) == len(service.history.walks()) == 2
-        assert not service.loop.namer.recogniser.names
+        assert not recognised(service)
 
 
 def test_a_gallery_that_is_changed_beside_the_server_is_taken_up_and_never_overwritten(passes, tmp_path):
@@ -58,8 +62,8 @@ def test_a_gallery_that_is_changed_beside_the_server_is_taken_up_and_never_overw
     with Service(site, tmp_path / "data", gallery=path) as service:
         with editing(path) as gallery:
             gallery.add("Ann", walks[:6])
-        eventually(lambda: service.loop.namer.recogniser.names == ["Ann"])
-        with service.people.changing:  # so that the server has not seen Bo when it makes a change of its own
+        eventually(lambda: recognised(service) == ["Ann"])
+        with service.people._changing:  # so that the server has not seen Bo when it makes a change of its own
             with editing(path) as gallery:
                 gallery.add("Bo", walks[6:7])
             with service.people.editing() as gallery:
@@ -71,7 +75,7 @@ def test_a_gallery_that_is_changed_beside_the_server_is_taken_up_and_never_overw
         assert "earlier one stays in use" in eventually(service.troubles.problems)[0]
         with pytest.raises(InputError, match="damaged"):
             service.people.forget("Ann")
-        assert path.read_bytes() == whole[:100] and service.loop.namer.recogniser.names == ["Ann"]
+        assert path.read_bytes() == whole[:100] and recognised(service) == ["Ann"]
         path.write_bytes(whole)
         eventually(lambda: not service.troubles.problems())
         site.write_text(CORRIDOR.replace('"s1"', '"s2"'))

@@ -146,10 +146,10 @@ def test_a_wrong_correction_is_refused_in_one_line(service):
 def test_tracking_goes_on_after_a_fault_in_the_tracker(service):
     service.correct("kitchen", 1)
     eventually(lambda: rooms(service))
-    service.loop.save(wait=True)
-    service.loop.tracker.update = None
+    service.write_history()
+    service.with_tracker(lambda tracker: setattr(tracker, "update", None))
     eventually(lambda: service.troubles.dropped() == {"steps of the tracker": 1})
-    eventually(lambda: service.loop.tracker.update)
+    eventually(lambda: service.with_tracker(lambda tracker: tracker.update))
     service.correct("hall", 1)
     eventually(lambda: sorted(rooms(service)) == ["hall", "kitchen"])
 

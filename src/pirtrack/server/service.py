@@ -6,23 +6,25 @@ import math
 import shutil
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
+from pirtrack.formats.gallery import Gallery
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.site_file import EXAMPLES, example_names, load_site
 from pirtrack.frames import Frame
+from pirtrack.identity.naming import Namer
 from pirtrack.readings import Event, Readings
 from pirtrack.server.clocks import ServerClock
-from pirtrack.server.data_folder import claim
+from pirtrack.server.data_folder import claim, damage_notices
 from pirtrack.server.history.reader import History
 from pirtrack.server.history.recorder import Recorder
 from pirtrack.server.history.writer import SETTLING_S, HistoryWriter, Retention
-from pirtrack.server.loop import TrackingLoop
+from pirtrack.server.loop import Listener, TrackingLoop
 from pirtrack.server.people import People
 from pirtrack.server.sources.channel import Heard
 from pirtrack.server.sources.feeds import Feed
@@ -34,6 +36,7 @@ from pirtrack.site import Site
 from pirtrack.tracking.estimator import Model
 from pirtrack.tracking.tracker import Tracker
 
+T = TypeVar("T")
 LOOK_AHEAD_S = 0.5
 LISTEN_WIDELY_S = 60.0
 BEHIND_S = 5.0
@@ -58,9 +61,9 @@ class Service:
         self._site_file = WatchedFile(self.site_path)
         self.site: Site | None = load_site(site_path) if self.site_path.is_file() else None
         self.calibrated = False
-        self._kept_model = self.data / "model.safetensors"
+        self.model_path = self.data / "model.safetensors"
         self._installs = 0
-        self._closing, self._watcher = threading.Event(), threading.Thread(target=self._watch, daemon=True)
+        self._installing = threading.RLock()
         self.troubles, self.history = Troubles(), History(self.data)
         self.listen_widely_until = -math.inf
         with ExitStack() as resources:
@@ -72,16 +75,16 @@ class Service:
                 self._site_file = WatchedFile(self.site_path)
                 self.site = load_site(self.site_path)
             writer = HistoryWriter(self.data, retention)
-            recorder = Recorder(writer, self.troubles)
+            self._recorder = recorder = Recorder(writer, self.troubles)
             resources.callback(recorder.close)
             self.inbox = Inbox(self._clock(writer, speed), self.troubles)
             self.loop = TrackingLoop(self.inbox, recorder, feed, speed)
-            resources.callback(self.loop.stop)
+            resources.callback(self.loop.close)
             if feed is None:
-                self.loop.note("real", True)
+                writer.set_note("real", True)
                 if state := writer.database.note("state"):
                     self.loop.resume(state)
-            self.people = People(gallery or self.data / "people.gallery", self.loop, self.history)
+            self.people = People(gallery or self.data / "people.gallery", self.loop, recorder, self.history)
             self._sensors_ever = dict.fromkeys(self.history.sensors())
             if model:
                 self.set_model(model)
@@ -90,14 +93,32 @@ class Service:
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
-        self.loop.start()
-        self._watcher.start()
+        stopping = threading.Event()
+        for job in (self.loop.run, self._watch):
+            thread = threading.Thread(target=job, args=(stopping,), daemon=True)
+            thread.start()
+            self.on_close(thread.join)
+        self.on_close(stopping.set)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closing.set()
-        self._watcher.join()
         self._resources.close()
+
+    def on_close(self, callback: Callable[[], object]) -> None:
+        """The last one added is called first, so that those of other parts run while the service still works."""
+        self._resources.callback(callback)
+
+    @contextmanager
+    def listening(self, listener: Listener) -> Iterator[None]:
+        self.loop.listeners.append(listener)
+        try:
+            yield
+        finally:
+            self.loop.listeners.remove(listener)
+
+    def with_tracker(self, command: Callable[[Tracker], T]) -> T:
+        """Run a short command on the thread that owns the tracker, and return its result."""
+        return self.loop.with_tracker(command)
 
     @property
     def revision(self) -> int:
@@ -118,8 +139,7 @@ class Service:
         self.loop.correct(room, count)
 
     def health(self) -> dict[str, Health]:
-        with self.loop.lock:
-            return self.loop.tracker.health() if self.loop.tracker else {}
+        return self.with_tracker(Tracker.health) if self.site else {}
 
     def problems(self) -> list[str]:
         behind = time.monotonic() - self.loop.stepped
@@ -132,25 +152,25 @@ class Service:
 
     def write_history(self) -> None:
         """Return once everything that has been tracked can be read from the history."""
-        with self.loop.history_writer():
-            pass
+        self.loop.save()
+        self._recorder.with_writer(lambda _: None)
 
     def set_site(self, site: Site) -> None:
-        with self.people.changing:
+        with self._installing:
             self._install(site)
             if self.feed:
                 self.feed.use(site)
 
     def set_model(self, path: Path | None) -> None:
         """Keep a copy of a model and use it from now on, or go back to none."""
-        with self.people.changing:
+        with self._installing:
             if self.site is None:
                 raise InputError("a model needs its site, and there is none yet")
             if path is None:
-                self._kept_model.unlink(missing_ok=True)
+                self.model_path.unlink(missing_ok=True)
             else:
                 _model_for(self.site, path)
-                with replacing(self._kept_model) as draft:
+                with replacing(self.model_path) as draft:
                     shutil.copyfile(path, draft)
             self._install(self.site)
 
@@ -168,24 +188,25 @@ class Service:
     def _install(self, site: Site) -> None:
         model = None
         self.troubles.clear("model")
-        if self._kept_model.exists():
+        if self.model_path.exists():
             try:
-                model = _model_for(site, self._kept_model)
+                model = _model_for(site, self.model_path)
             except InputError as error:
                 self.troubles.report("model", f"The calibration is not in use: {error}.")
 
         _warm_up(site)
-        self.loop.install(lambda: (Tracker(site, model=model), self.people.namer(site)))
+        self.loop.install(lambda: Tracker(site, model=model, namer=Namer(site, Gallery(), everywhere=True)))
         self.site, self.calibrated = site, model is not None
         self._installs += 1
         self._sensors_ever |= dict.fromkeys(sensor.id for sensor in site.sensors)
-        self.loop.note("sensors", list(self._sensors_ever))
+        self._recorder.with_writer(lambda writer: writer.set_note("sensors", list(self._sensors_ever)))
 
-    def _watch(self) -> None:
+    def _watch(self, stopping: threading.Event) -> None:
         """Follow what changes outside the server: two files, and the machine's clock."""
-        while not self._closing.wait(WATCH_EVERY_S):
+        while not stopping.wait(WATCH_EVERY_S):
             self._follow("site file", self._site_file, self._reload_site)
             self._follow("gallery", self.people.file, self.people.reload)
+            self.troubles.set("damage", bool(notices := damage_notices(self.data)), " ".join(notices))
             enrolled = self.people.recogniser.sensors
             self.troubles.set(
                 "names",
@@ -212,7 +233,7 @@ class Service:
             self.troubles.report(subject, f"The {subject} has changed, but the earlier one stays in use: {error}.")
 
     def _reload_site(self) -> None:
-        with self.people.changing:
+        with self._installing:
             self._site_file.about_to_read()
             if (site := load_site(self.site_path)) != self.site:
                 self.set_site(site)

@@ -21,10 +21,17 @@ class PersonShape(BaseModel):
     spread: float | None = Field(description="The expected distance from the true position, in metres")
 
 
+class RoomShape(BaseModel):
+    count: int
+    probability: float = Field(description="The chance that anyone is in the room")
+    occupied: bool = Field(description="The answer for a light")
+
+
 class State(BaseModel):
     time: float = Field(description="Seconds since the Unix epoch")
     people: list[PersonShape]
     confidence: float | None = Field(description="The probability that the number of people is right")
+    occupancy: dict[str, RoomShape] = Field(description="By room. Empty while nothing is known")
     rooms: dict[str, int]
     zones: dict[str, int]
     revision: int = Field(description="Grows when the site, the model or the gallery changes")
@@ -46,7 +53,11 @@ def frame_json(frame: Frame) -> dict[str, Any]:
         for person in frame.people
     ]
     confidence = None if frame.confidence is None else round(frame.confidence, 3)
-    return {"time": frame.time, "people": people, "confidence": confidence}
+    occupancy = {
+        room.room: {"count": room.count, "probability": round(room.probability, 3), "occupied": room.occupied}
+        for room in frame.rooms
+    }
+    return {"time": frame.time, "people": people, "confidence": confidence, "occupancy": occupancy}
 
 
 def counts(site: Site | None, frame: Frame) -> dict[str, dict[str, int]]:

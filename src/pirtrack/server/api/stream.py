@@ -68,16 +68,13 @@ async def _send_frames(service: Service, socket: WebSocket) -> None:
         with suppress(RuntimeError):  # the server is closing
             event_loop.call_soon_threadsafe(news.set)
 
-    service.loop.listeners.append(listen)
-    try:
+    with service.listening(listen):
         await socket.send_json({"type": "frame", **frame_json(service.frame)})
         while await news.wait():
             news.clear()
             while waiting:
                 await socket.send_json({"type": "frame", **frame_json(waiting.popleft())})
                 await asyncio.sleep(0)
-    finally:
-        service.loop.listeners.remove(listen)
 
 
 async def _send_pulses(service: Service, socket: WebSocket) -> None:

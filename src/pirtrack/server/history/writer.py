@@ -83,6 +83,10 @@ class HistoryWriter:
             self._labels.clear()
             raise
 
+    def set_note(self, key: str, value: object) -> None:
+        with self.database:
+            self.database.set_note(key, value)
+
     def rename(self, old: str, new: str) -> None:
         with self.database:
             self.database.execute("UPDATE labels SET text = ? WHERE kind = 'name' AND text = ?", (new, old))

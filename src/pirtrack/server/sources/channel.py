@@ -63,6 +63,10 @@ class Channel:
             del self.times[:old], self.values[:old]
             self._taken = max(self._taken - old, 0)
 
+    def shift(self, seconds: float) -> None:
+        self.times = array("d", (round(time + seconds, 3) for time in self.times))
+        self.newest += seconds
+
     def take(self, until: float) -> Signal | None:
         """The samples up to a time that have not been taken before."""
         start, self._taken = self._taken, bisect_right(self.times, until, self._taken)

@@ -158,6 +158,15 @@ class Inbox:
             del self._events[:due]
         return Readings(signals, events, until)
 
+    def shift(self, seconds: float) -> None:
+        """Step the server's clock, and with it every time that is held here."""
+        with self._lock:
+            self.clock.skip(seconds)
+            self.until = round(self.until + seconds, 3)
+            self._events = [event._replace(time=round(event.time + seconds, 3)) for event in self._events]
+            for channel in set(self._channels.values()):
+                channel.shift(seconds)
+
     def heard(self) -> list[Heard]:
         with self._lock:
             return [heard for channel in self._channels.values() if (heard := channel.heard(self.clock.now()))]
