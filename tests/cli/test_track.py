@@ -65,6 +65,8 @@ def test_analog_samples_through_pipes(pirtrack):
         ("track history.csv site.toml -o old.csv", "history.csv: is not a site file"),
         ("track celing history.csv -o old.csv", "celing: there is no such site file; did you mean 'ceiling'?"),
         ("track site.toml history.csv -o a.png --plot a.png", "a.png: is named for two results"),
+        ("track site.toml history.csv -o out/", "out/: is a folder"),
+        ("track site.toml history.csv -o t.xlsx", "t.xlsx: this result is text"),
         ("inspect site.toml history.csv", "site.toml: is a site file, where a recording is needed"),
         ("init history.csv -o old.csv", "old.csv: exists"),
     ],

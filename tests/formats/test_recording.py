@@ -59,6 +59,7 @@ SAVED_AS = {
     "thousands": in_rows("time,s1,s2", lambda t, a, b: f'{t},"{a:,}",{b}'),
     "German thousands": in_rows("time;s1;s2", lambda t, a, b: f"{t};{a:_};{b}".replace(".", ",").replace("_", ".")),
     "times of day": in_rows("time,s1,s2", lambda t, a, b: f"13:30:{t + 30:06.3f},{a},{b}"),
+    "newest first": "time,s1,s2\n" + "".join(CLEAN.splitlines(keepends=True)[:0:-1]),
     "gzipped": gzip.compress(CLEAN.encode()),
     "Serial Monitor": in_rows("", lambda t, a, b: f"13:30:{t + 30:06.3f} -> s1:{a},s2:{b}"),
     "a board's own clock": in_rows("", lambda t, a, b: f"millis:{t * 1000:.0f} s1:{a} s2:{b}"),
@@ -119,10 +120,11 @@ def test_decimals_below_whole_numbers_are_kept(read):
 
 
 def test_a_long_shuffled_history_is_sorted_and_keeps_the_order_of_equal_times(read, monkeypatch):
-    monkeypatch.setattr("pirtrack.formats.text_file.BLOCK_BYTES", 300)
+    monkeypatch.setattr("pirtrack.formats.containers.BLOCK_BYTES", 300)
     monkeypatch.setattr("pirtrack.formats.sorting.RECORDS_AT_ONCE", 7)
     draw = random.Random(0)
     events = [(1800.0 * draw.randrange(100), f"pir{k % 5}", k % 3 == 0) for k in range(300)]
+    events = [*((0.0, f"pir{k}", False) for k in range(5)), *events]
     found = read("time,sensor,state\n" + "".join(f"{time},{sensor},{on}\n" for time, sensor, on in events))
     assert found.events == sorted(events, key=lambda event: event[0])
 
@@ -252,9 +254,8 @@ def test_real_recordings_lose_no_line(shared_data):
         assert {len(signal.times) for signal in read_recording(path).whole().signals.values()} == {rows}
     for path in [*real.glob("casas/*.txt"), *real.glob("sphere/??.csv")]:
         words = path.read_text().upper().replace(",", " ").split()
-        assert len(read_recording(path).whole().events) == sum(
-            map(words.count, ("ON", "OFF", "OPEN", "CLOSE", "PRESENT", "ABSENT"))
-        )
+        states = ("ON", "OFF", "OPEN", "CLOSE", "PRESENT", "ABSENT")
+        assert len(read_recording(path).whole().events) == sum(map(words.count, states))
 
 
 @pytest.mark.filterwarnings("error")

@@ -33,7 +33,7 @@ def test_a_last_time_years_ahead_does_not_stretch_the_recording(read):
 
 def test_a_history_drops_its_stray_times_too(read):
     rows = "".join(
-        f"pir,on,{year}-03-14T12:00:{k:02}Z\n" for k, year in enumerate([2026, 2062, 2026, 1970, 2026, 2026])
+        f"pir,off,{year}-03-14T12:00:{k:02}Z\n" for k, year in enumerate([2026, 2062, 2026, 1970, 2026, 2026])
     )
     found = read("entity_id,state,last_changed\n" + rows)
     assert [time % 60 for time, _, _ in found.events] == [0, 2, 4, 5]
@@ -88,11 +88,12 @@ REFUSED = {
     "--time-column or --rate": "tick,s1\n0,1\n",
     "two columns for 's1'": "time,s1,s1\n0,1,2\n",
     "line 3: is a second header, in another order": "time,s1,s2\n0,1,2\ntime,s2,s1\n0.1,2,1\n",
-    "sort the rows oldest first": samples([k / 50 for k in range(500, 0, -1)]),
+    "sort the rows oldest first": samples([k / 50 for k in (*range(500, 999), *range(400))]),
     "line 302: time goes back by 5.98 s": samples([k % 300 / 50 for k in range(600)]),
     "line 42: time leaps by 365 days": samples([*TIMES, *(time + YEAR for time in TIMES)]),
     "steps of 1 s": samples([k // 50 for k in range(600)]),
-    "5 to 1000 samples a second": samples([k / 5000 for k in range(600)]),
+    "steps of 0.25 s, and analog sensors need 5 to 1000": samples([k / 4 for k in range(600)]),
+    "5 to 1000 samples a second": samples([k / 2000 for k in range(600)]),
     "longer than 1,000,000 characters": gzip.compress(b"0" * 20_000_000, 1),
     "more than 10,000 columns": "time," + ",".join(f"s{k}" for k in range(10_001)) + "\n" + "0," * 10_001 + "0\n",
     "more than 256 labels": "".join(f"12:00:00.000 -> s{k}:1\n" for k in range(300)),

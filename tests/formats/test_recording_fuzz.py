@@ -16,9 +16,8 @@ from pirtrack.errors import InputError, InputWarning
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.formats.rows import WITNESSES
-from pirtrack.formats.serial_text import SerialText, parse_line
+from pirtrack.formats.serial_text import parse_line
 from pirtrack.formats.table import Table
-from pirtrack.formats.times import TimeReader
 from pirtrack.formats.tracks import read_truth
 from pirtrack.readings import Event, Readings, Signal
 
@@ -83,20 +82,16 @@ def test_damage_gives_sound_readings_or_one_line(read, text, sensors):
 @given(damaged([*RECORDINGS.values()], after=150), st.integers(20, 200))
 def test_the_size_of_a_block_changes_nothing(read, text, size):
     whole = outcome(read, text)
-    with patch("pirtrack.formats.text_file.BLOCK_BYTES", size):
+    with patch("pirtrack.formats.containers.BLOCK_BYTES", size):
         assert outcome(read, text) == whole
 
 
 @settings(max_examples=200)
 @given(st.sampled_from([*RECORDINGS.values()]) | damaged([*RECORDINGS.values()]))
-def test_the_quick_ways_give_what_the_careful_ones_do(read, text):
-    quick = outcome(read, text)
-    with (
-        patch.object(Table, "plain_numbers", return_value=None),
-        patch.object(SerialText, "_all_alike", return_value=None),
-        patch.object(TimeReader, "_at_once", return_value=None),
-    ):
-        assert outcome(read, text) == quick
+def test_numpy_reads_a_block_as_the_csv_module_reads_its_lines(read, text):
+    at_once = outcome(read, text)
+    with patch.object(Table, "_regular", side_effect=ValueError):
+        assert outcome(read, text) == at_once
 
 
 @settings(max_examples=150)
@@ -143,7 +138,8 @@ def test_what_is_written_is_read_back_exactly(read, clock, first, second, data):
         for sensor, ticks in (("=a", first), ('b, "the" second; x', first), ("time to go", second))
     }
     states = st.tuples(st.sampled_from(["door", "count"]), st.sampled_from([True, False, None]))
-    events = [Event((start + tick) / 1e6, *data.draw(states)) for tick in second.tolist()]
+    events = [Event(start / 1e6, sensor, False) for sensor in ("door", "count")]  # or ons would be triggers
+    events += [Event((start + tick) / 1e6, *data.draw(states)) for tick in second.tolist()]
     readings = Readings({s: Signal(*np.array(rows).T) for s, rows in signals.items()}, events, start / 1e6 + 60)
     write_recording(file := io.StringIO(), [readings], [*signals, "door", "count"], clock)
     found = read(file.getvalue(), sensors=[*signals, "door", "count"])

@@ -1,3 +1,5 @@
+from binascii import crc_hqx
+
 import pytest
 
 from pirtrack.formats.serial_text import parse_line
@@ -16,8 +18,8 @@ from pirtrack.formats.serial_text import parse_line
     ],
 )
 def test_values_with_and_without_labels(line, values):
-    assert parse_line(line) == (values, None)
-    assert parse_line(f"13:30:30.079 -> {line}") == (values, "13:30:30.079")
+    assert parse_line(line) == (values, None, False)
+    assert parse_line(f"13:30:30.079 -> {line}") == (values, "13:30:30.079", False)
 
 
 @pytest.mark.parametrize(
@@ -55,3 +57,20 @@ def test_a_greeting_is_no_header(read):
 
 def test_a_last_value_cut_short_is_skipped(read):
     assert read("s1:512\ns1:513\ns1:5", rate=10).signals == {"s1": [(0, 512), (0.1, 513)]}
+
+
+def sketch_line(number, value):
+    body = f"seq:{number},s1:{value}"
+    return f"{body},crc:{crc_hqx(body.encode(), 0) % 1000}\r\n"
+
+
+def test_a_line_with_a_wrong_checksum_is_no_line():
+    assert parse_line("12:00:00.000 -> " + sketch_line(7, 512)) == ({"seq": 7, "s1": 512}, "12:00:00.000", True)
+    assert parse_line(sketch_line(7, 512).replace("512", "51")) is None
+
+
+def test_the_sketchs_own_output_needs_no_option(read):
+    lines = ["# Wi-Fi is up\n", sketch_line(997, 1), sketch_line(998, 2), "seq:999,s1:3\n", sketch_line(1, 4)]
+    found = read("".join(lines))
+    assert found.signals == {"s1": [(0, 1), (0.02, 2), (0.08, 4)]}
+    assert found.warnings == ["a.csv: line 4: skipped: 'seq:999,s1:3' is not a whole line of values"]

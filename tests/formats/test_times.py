@@ -11,7 +11,7 @@ MOMENT = datetime(2026, 3, 14, 13, 5, 9, 250_000, tzinfo=UTC).timestamp()
 
 
 def log(*stamps, header="time"):
-    return f"{header};pir\n" + "".join(f"{stamp};on\n" for stamp in stamps)
+    return f"{header};pir\n" + "".join(f"{stamp};off\n" for stamp in stamps)
 
 
 def times(found):
@@ -47,17 +47,36 @@ def test_a_date_and_a_time_in_two_columns(read):
 
 
 def test_the_order_of_day_and_month_is_never_guessed(read):
-    with pytest.raises(InputError, match="line 2: '03/04/2026' may have the day or the month first"):
+    with pytest.raises(InputError, match="'03/04/2026' may have the day or the month first"):
         read(log("03/04/2026 10:00:00"))
     assert read(log("03/04/2026 10:00:00"), date_order="mdy").events == read(log("2026-03-04 10:00:00")).events
     settled = times(read(log("31/03/2026 23:00:00", "01/04/2026 01:00:00")))
     assert settled[1] - settled[0] == 7200
 
 
+def test_a_later_date_settles_the_order_of_earlier_ones(read, monkeypatch):
+    monkeypatch.setattr("pirtrack.formats.containers.BLOCK_BYTES", 100)
+    days = range(2, 14)
+    expected = times(read(log(*(f"2026-03-{day:02} 10:00:00" for day in days))))
+    assert times(read(log(*(f"3/{day}/2026 10:00:00 AM" for day in days)))) == expected
+    assert times(read(log(*(f"{day}-3-26 10:00:00" for day in days)))) == expected
+
+
+def test_a_trend_log_may_give_whole_minutes_and_a_zone_by_letters(read):
+    found = read(log("14-Mar-26 9:05 AM EDT", "14-Mar-26 1:10 PM EDT"), timezone="America/New_York")
+    assert times(found) == [MOMENT - 9.25, MOMENT - 9.25 + 4 * 3600 + 300]
+    assert "lack seconds" in found.warnings[0]
+
+
+def test_newest_first_through_the_end_of_summer_time(read):
+    found = read(log(*autumn_night(600)[::-1]), timezone="Europe/Berlin")
+    assert [time - found.events[0][0] for time in times(found)] == list(range(0, 12_000, 600))
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (log("14.03.2026 13:05"), "lack seconds"),
+        (log("13:05"), "lack seconds"),
         (log("05:09.3"), "found '05:09.3' under 'time'"),
         (log("2026-03-14 13:05:09 IST"), "write an offset"),
         (log("46095,5452", header="date"), "spreadsheet's day number"),
@@ -96,7 +115,7 @@ def test_the_end_of_summer_time_needs_the_zone(read):
 
 
 def test_a_sorted_history_still_notices_the_end_of_summer_time(read):
-    history = "entity_id,state,last_changed\n" + "".join(f"pir,on,{stamp}\n" for stamp in autumn_night(600))
+    history = "entity_id,state,last_changed\n" + "".join(f"pir,off,{stamp}\n" for stamp in autumn_night(600))
     assert "line 11: time goes back" in read(history).warnings[0]
     found = read(history, timezone="Europe/Berlin")
     assert (found.end - found.events[0][0], found.warnings) == (11_400, [])

@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import gzip
 import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
 from pirtrack.progress import Progress, unwatched
+
+_NOT_TEXT = frozenset([".xlsx", ".xlsm", ".xls", ".ods", ".docx", ".pdf", ".png", ".jpg", ".parquet", ".feather", ".sqlite", ".db", ".zip", ".xz", ".bz2"])
+
+
+def check_names_a_file(path: Path) -> None:
+    """A `Path` forgets its last slash, so the command line is asked whether a folder was meant."""
+    words = (word.split("=", 1)[-1] if word.startswith("--") else word for word in sys.argv[1:])
+    if any(word.endswith(("/", os.sep)) and Path(word) == path for word in words):
+        raise InputError(f"{path}{os.sep}: is a folder; name a file in it")
 
 
 def is_standard_output(path: Path | None) -> bool:
@@ -24,6 +35,9 @@ def text_output(path: Path | None) -> Iterator[TextIO]:
     if path is None or is_standard_output(path):
         yield sys.stdout
         return
+    check_names_a_file(path)
+    if path.suffix.lower() in _NOT_TEXT:
+        raise InputError(f"{path}: this result is text, and cannot be a {path.suffix} file; spreadsheets open .csv")
     with replacing(path) as draft, draft.open("wb") as raw:
         stream = gzip.GzipFile(path.name, "wb", 6, raw) if path.suffix.lower() == ".gz" else raw
         with io.TextIOWrapper(stream, encoding="utf-8", newline="") as file:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from pirtrack.cli.output import check_names_a_file
 from pirtrack.errors import InputError
 from pirtrack.formats.clock import TimeOptions
 
@@ -20,7 +21,7 @@ Recordings = Annotated[
     list[Path],
     typer.Argument(
         metavar="RECORDING",
-        help="CSV samples, Serial Monitor text, a Home Assistant history or a CASAS log. - is standard input.",
+        help="Samples or a history, as text, a workbook, a zip or a recorder database. - is standard input.",
     ),
 ]
 Rate = Annotated[
@@ -36,11 +37,24 @@ Timezone = Annotated[
 DateOrder = Annotated[
     str | None, typer.Option(metavar="dmy|mdy", help="For dates like 01/02/2026.", rich_help_panel=_PANEL)
 ]
+SensorColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column that names each row's sensor.", rich_help_panel=_PANEL)
+]
+StateColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column that has each row's state.", rich_help_panel=_PANEL)
+]
+On = Annotated[
+    str | None, typer.Option(metavar="WORD,...", help="The file's own words for on.", rich_help_panel=_PANEL)
+]
+Off = Annotated[
+    str | None, typer.Option(metavar="WORD,...", help="The file's own words for off.", rich_help_panel=_PANEL)
+]
+_OPTIONS = (Rate, TimeColumn, Timezone, DateOrder, SensorColumn, StateColumn, On, Off)
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the four options above, in place of its last parameter, `*, times: TimeOptions`."""
-    kinds = dict(zip(TimeOptions._fields, (Rate, TimeColumn, Timezone, DateOrder), strict=True))
+    """Give a command the options above, in place of its last parameter, `*, times: TimeOptions`."""
+    kinds = dict(zip(TimeOptions._fields, _OPTIONS, strict=True))
 
     @wraps(command)
     def with_times(**given: Any) -> None:
@@ -57,6 +71,7 @@ def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) 
     """Refuse to write over what the command reads, as a recording cannot be made again, or twice to one file."""
     read, written = [path for path in inputs if path and path.is_file()], set[Path]()
     for output in filter(None, outputs):
+        check_names_a_file(output)
         if output.is_file() and any(map(output.samefile, read)):
             raise InputError(f"{output}: is read by this command; write to another file")
         if output.resolve() in written:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '\u2019\u00a0\u202f])\d{3}(?:\1\d{3})*+(?:(?!\1)[.,]\d+)?")
+
+Result = TypeVar("Result")
 
 
 def text_cell(text: str) -> str:
@@ -33,6 +36,22 @@ def cell_text(cell: str) -> str:
 def words(name: str) -> list[str]:
     """'elapsedTime [ms]' as elapsed, time, ms."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower())
+
+
+def is_number(cell: str) -> bool:
+    return re.fullmatch(r"[-+]?[.,]?\d[\d., '\u2019\u00a0\u202f]*+([eE][-+]?\d+)?", cell.strip()) is not None
+
+
+def mended(results: Iterator[Result], instead: Callable[[int], Result]) -> list[Result]:
+    """All the results of a `map` over cells. For each cell that it refuses, `instead` is called with the place."""
+    found: list[Result] = []
+    while True:
+        try:
+            found.extend(results)
+            return found
+        except (KeyError, TypeError, ValueError):
+            pass
+        found.append(instead(len(found)))
 
 
 class Numbers:
@@ -69,19 +88,21 @@ class Numbers:
             raise ValueError(f"{cell.strip()[:40]!r} is not a number")
         return number
 
-    def with_points(self, text: str) -> str | None:
-        """Any number of cells in the spelling that numpy reads, or None where each needs a closer look."""
-        if "." not in (self.decimal_marks or self._usual_mark):
-            return None if "." in text else text.replace(",", ".")
-        return text
+    @property
+    def have_commas(self) -> bool:
+        return "." not in (self.decimal_marks or self._usual_mark)
 
-    def all(self, cells: Sequence[str]) -> np.ndarray | None:
-        """The quick way, for a column of nothing but plain numbers and empty cells."""
-        text = self.with_points("\n".join(cells))
-        if text is None or "_" in text:
-            return None
-        try:
-            numbers = np.array([cell or "nan" for cell in text.split("\n")] if cells else [], float)
-        except ValueError:
-            return None
-        return None if (np.abs(numbers) > LARGEST_NUMBER).any() else numbers
+    def read(self, cells: np.ndarray, refuse: Callable[[int, ValueError], None]) -> np.ndarray:
+        """A column as floats. `refuse` is called with the place and the cause of each cell that is no number."""
+        if cells.dtype != object:
+            return cells.astype(float)
+        texts, known = cells.tolist(), dict[str, float]()
+
+        def learn(place: int) -> float:
+            try:
+                return known.setdefault(texts[place], self.one(texts[place]))
+            except ValueError as cause:
+                refuse(place, cause)
+                return math.nan
+
+        return np.array(mended(map(known.__getitem__, texts), learn), float)

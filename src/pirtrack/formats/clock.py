@@ -11,12 +11,16 @@ DAY = 86_400
 
 
 class TimeOptions(NamedTuple):
-    """What a file may not say about its own times."""
+    """What a file may not say about itself. These are arguments of `read_recording`."""
 
     rate: float | None = None
     time_column: str | None = None
     timezone: str | None = None
     date_order: str | None = None
+    sensor_column: str | None = None
+    state_column: str | None = None
+    on: str | None = None
+    off: str | None = None
 
 
 @dataclass(frozen=True)

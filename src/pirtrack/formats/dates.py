@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pirtrack.errors import InputError
+from pirtrack.formats.clock import TimeOptions
 
 SPELLED = re.compile(
     r"(?:(?P<day>.{6,40}?)(?:T|,? +(?:at +)?|_))?"
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>[a-z]{1,5})?\s*(?P<offset>[-+]\d\d?(?::?\d\d)?)?",
     re.IGNORECASE,
 )
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})")
 
 
-class AmbiguousDateError(ValueError):
+class AmbiguousDateError(Exception):
     """Not a stray line: every reading of the file would be a guess."""
 
 
@@ -34,63 +36,56 @@ def time_zone(name: str | None) -> tzinfo | None:
         raise InputError(f"there is no time zone {name!r}; give one like Europe/Berlin") from None
 
 
-def time_of_day(match: re.Match[str]) -> timedelta:
-    hour, minute, second = int(match["hour"]), int(match["minute"]), int(match["second"] or 0)
-    if hour > (12 if match["half"] else 23) or minute > 59 or second > 60:
-        raise ValueError(f"{match[0]!r} is not a time")
-    if match["half"]:
-        hour = hour % 12 + 12 * (match["half"].lower() == "p")
-    return timedelta(0, 3600 * hour + 60 * minute + second, int((match["fraction"] or "")[:6].ljust(6, "0")))
-
-
-def utc_offset(match: re.Match[str]) -> tzinfo | None:
-    if match["zone"] and match["zone"].upper() not in ("Z", "UTC", "GMT"):
-        raise ValueError(f"{match[0]!r} names its time zone by letters; write an offset like +01:00")
-    if not match["offset"]:
-        return UTC if match["zone"] else None
-    digits = match["offset"][1:].replace(":", "")
-    hours, minutes = (int(digits), 0) if len(digits) < 3 else divmod(int(digits), 100)
-    if hours > 23:
-        raise ValueError(f"{match[0]!r} is not a time")
-    return timezone(timedelta(hours=hours, minutes=minutes) * (-1 if match["offset"][0] == "-" else 1))
-
-
 class Dates:
-    """Reads the dates of one file. The first that shows whether day or month comes first settles that for the rest."""
+    """Reads the dates of one file. Any one that shows whether day or month comes first settles that for all."""
 
-    def __init__(self, order: str | None) -> None:
-        self._order = order
+    def __init__(self, options: TimeOptions, whole_text: Callable[[], Iterable[str]]) -> None:
+        self._order, self._has_zone, self._whole_text = options.date_order, bool(options.timezone), whole_text
+        self._hour = lru_cache(maxsize=4096)(self._start_of_hour)  # dateutil is slow
 
     def moment(self, cell: str) -> datetime:
-        if not (match := SPELLED.fullmatch(cell)) or not match["day"] or not match["second"]:
+        """Raises ValueError with the cause."""
+        match = SPELLED.fullmatch(cell.strip())
+        if not match or not match["day"] or match["minute"] > "59" or (match["second"] or "") > "61":
             raise ValueError(f"{cell[:40]!r} is not a date and time")
-        day = self._day(match["day"].strip())
-        return datetime(day.year, day.month, day.day, tzinfo=utc_offset(match)) + time_of_day(match)
+        day, hour, minute, second, half, zone, offset = match.groups("")
+        seconds = 60 * int(minute) + float(second.replace(",", ".") or 0)
+        return self._hour(day.strip(), hour, half, zone.upper(), offset) + timedelta(0, seconds)
 
-    def _day(self, text: str) -> date:
-        if not (parts := _YEAR_LAST.fullmatch(text)):
-            return _calendar_day(text)
-        first, second, year = int(parts[1]), int(parts[3]), int(parts[4])
-        order = self._order or ("mdy" if second > 12 else "dmy" if first > 12 or parts[2] == "." else None)
-        if order is None and first != second:
-            raise AmbiguousDateError(f"{text!r} may have the day or the month first; give --date-order dmy or mdy")
-        month, day = (first, second) if order == "mdy" else (second, first)
+    def _start_of_hour(self, day: str, hour: str, half: str, zone: str, offset: str) -> datetime:
+        from dateutil.parser import parse
+
+        if zone in ("Z", "UTC", "GMT"):
+            offset = offset or "+00"
+        elif zone and not self._has_zone:
+            raise ValueError(f"{zone} names a time zone by letters; give --timezone, or write an offset like +01:00")
+        text = f"{self._year_first(day)} {hour}:00{half and f' {half}m'} {offset}"
         try:
-            found = date(year + 2000 * (year < 100), month, day)
-        except ValueError:
-            raise ValueError(f"{text!r} is not a date") from None
-        self._order = order
-        return found
+            found, again = (parse(text, default=datetime(year, year - 2000, year - 2000)) for year in (2001, 2002))
+            shift = found.utcoffset()
+        except (ValueError, OverflowError):
+            raise ValueError(f"'{day} {hour}:..' is not a date and time") from None
+        if found != again:
+            raise ValueError(f"{day!r} is not a whole date")
+        return found.replace(tzinfo=None if shift is None else timezone(shift))
+
+    def _year_first(self, day: str) -> str:
+        if not (parts := _YEAR_LAST.fullmatch(day)):
+            return day
+        first, mark, second, year = parts.groups()
+        if not self._order and int(first) != int(second):
+            self._order = _order_of([day], mark, year) or _order_of(self._whole_text(), mark, year)
+            if not self._order:
+                raise AmbiguousDateError(f"{day!r} may have the day or the month first; give --date-order dmy or mdy")
+        month, date = (first, second) if self._order == "mdy" else (second, first)
+        return f"{int(year) + 2000 * (len(year) == 2)}-{month}-{date}"
 
 
-@lru_cache(maxsize=1024)
-def _calendar_day(text: str) -> date:
-    from dateutil.parser import parse
-
-    try:
-        first, second = (parse(text, default=datetime(year, year - 2000, year - 2000)) for year in (2001, 2002))
-    except (ValueError, OverflowError):
-        raise ValueError(f"{text!r} is not a date") from None
-    if first != second:
-        raise ValueError(f"{text!r} is not a whole date")
-    return first.date()
+def _order_of(texts: Iterable[str], mark: str, year: str) -> str | None:
+    """By the first date of this year that tells."""
+    dates = re.compile(rf"(?<![\w/.-])(\d\d?)[{mark}] ?(\d\d?)[{mark}] ?{year}(?!\d)")
+    for text in texts:
+        for first, second in dict.fromkeys(dates.findall(text)):
+            if int(second) > 12 or int(first) > 12 or mark == ".":
+                return "mdy" if int(second) > 12 else "dmy"
+    return None

@@ -12,9 +12,12 @@ from typing import TYPE_CHECKING
 
 from pirtrack.errors import InputError, InputWarning
 from pirtrack.formats.clock import DAY, Clock, TimeOptions
+from pirtrack.formats.containers import parts_of
 from pirtrack.formats.merging import joined, merged
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.source import Source
+from pirtrack.formats.text_file import UnrecognisedError
+from pirtrack.formats.triggers import with_triggers_ended
 from pirtrack.progress import Progress, unwatched
 from pirtrack.readings import Readings
 
@@ -30,13 +33,18 @@ def read_recording(
     time_column: str | None = None,
     timezone: str | None = None,
     date_order: str | None = None,
+    sensor_column: str | None = None,
+    state_column: str | None = None,
+    on: str | None = None,
+    off: str | None = None,
     progress: Progress = unwatched,
 ) -> Recording:
     """Open one or more recordings, merged by time. "-" is standard input.
 
     With `site`, only its sensors are read, each as its kind: a 0 or a 1 from an on/off sensor is a state. `sensors`
     picks by id alone. `rate` is the samples a second of a file with no clock. `timezone`, like Europe/Berlin, places
-    dates that have no offset, and `date_order`, dmy or mdy, settles those like 01/02/2026.
+    dates that have no offset, and `date_order`, dmy or mdy, settles those like 01/02/2026. `on` and `off` are the
+    file's own words for those states, with commas between them.
     """
     if not paths:
         raise InputError("there is no recording to read")
@@ -51,7 +59,8 @@ def read_recording(
         if not site.sensors:
             raise InputError(f"site {site.name!r}: has no [[sensor]] yet; add one for each column or entity")
         kinds = {sensor.id: sensor.kind for sensor in site.sensors if sensors is None or sensor.id in sensors}
-    return Recording(paths, kinds, TimeOptions(rate, time_column, timezone, date_order), progress)
+    options = TimeOptions(rate, time_column, timezone, date_order, sensor_column, state_column, on, off)
+    return Recording(paths, kinds, options, progress)
 
 
 class Recording:
@@ -75,7 +84,7 @@ class Recording:
         # A header names every sensor at once. A log must be read to its end.
         if named_at_once := all(source.named_at_once for source in sources):
             self._account_for_names(sources)
-        for readings in merged([source.readings() for source in sources]):
+        for readings in with_triggers_ended(merged([source.readings() for source in sources]), self._kinds):
             if len(sources) > 1:
                 _refuse_overlaps(sources)
             yield readings
@@ -83,10 +92,12 @@ class Recording:
         if not named_at_once:
             self._account_for_names(sources)
         if not any(source.has_readings for source in sources):
-            raise InputError(f"{self.name}: has no readings that can be used")
+            unread = any(source.text.skipped or None in source.names().values() for source in sources)
+            hint = "; if it has words of its own for states, give --on and --off" * (unread and not named_at_once)
+            raise InputError(f"{self.name}: has no readings that can be used{hint}")
 
     def _open(self) -> list[Source]:
-        sources = [Source(path, self._kinds, self._times) for path in self._paths]
+        sources = [source for path in self._paths for source in self._sources_in(path)]
         for source in sources:
             if clash := source.clock.clash(sources[0].clock, sources[0].text.name):
                 raise source.text.error(clash)
@@ -97,6 +108,20 @@ class Recording:
             if (own := source.form.times.origin) is not None:
                 # The earliest first line of all, which may lie on the other side of midnight.
                 source.form.times.count_from(own + min((other - own + DAY / 2) % DAY - DAY / 2 for other in origins))
+        return sources
+
+    def _sources_in(self, path: str | Path) -> list[Source]:
+        """A zip or a workbook may hold notes beside its recordings."""
+        sources, others = [], []
+        for part in parts_of(path, self._kinds):
+            try:
+                sources.append(Source(part, self._kinds, self._times))
+            except UnrecognisedError as error:
+                others.append((part.name, error))
+        if not sources:
+            raise others[0][1]
+        if others:
+            warnings.warn(f"ignored, as no recordings: {listing(dict(others))}", InputWarning, stacklevel=2)
         return sources
 
     def _account_for_names(self, sources: list[Source]) -> None:

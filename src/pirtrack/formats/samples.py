@@ -8,13 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pirtrack.formats.cells import BLANKS, cell_text, words
+from pirtrack.formats.cells import BLANKS, cell_text, is_number, words
 from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.rows import Rows
 from pirtrack.formats.sensor_ids import SensorIds, listing
-from pirtrack.formats.states import STATES, state_of, state_word
-from pirtrack.formats.table import Table, is_number, is_time_name
-from pirtrack.formats.text_file import Block
+from pirtrack.formats.table import Cells, Table, is_time_name, split
 
 COUNTERS = frozenset(("", "count", "counter", "index", "n", "no", "row", "sample", "seq", "sequence", "unnamed 0"))
 """Names of columns that number the rows."""
@@ -36,11 +34,11 @@ class Samples:
     @cached_property
     def sensors(self) -> dict[int, str]:
         """By column."""
-        table, sensors, examples = self.table, dict[int, str](), self.table.examples()
+        table, sensors, examples = self.table, dict[int, str](), self.table.examples
         for place, name in enumerate(table.names):
             if place in self._time_columns or not name:
                 continue
-            if self.ids.wanted is None and not _may_be_sensor(name, [row[place].strip() for row in examples]):
+            if self.ids.wanted is None and not self._may_be_sensor(name, [row[place].strip() for row in examples]):
                 self.ids.found[name] = None
             elif sensor := self.ids[name]:
                 if sensor in sensors.values():
@@ -50,47 +48,49 @@ class Samples:
 
     def rows(self) -> Iterator[Rows]:
         self._notice_milliseconds()
+        worded = [place for place, sensor in self.sensors.items() if self.ids.own_words and sensor in self.ids.on_off]
         for block in self.table.blocks():
-            if plain := self.table.plain_numbers(block, self.sensors):
-                times, columns = plain
-                samples = dict(zip(self.sensors.values(), columns, strict=True))
-                yield Rows(times, block.first + np.arange(len(times)), samples, None, block.waited)
-            else:
-                yield self._cell_by_cell(block)
+            cells = self.table.cells(block, worded, self.sensors.keys() - worded)
+            times, states = self.table.read_times(cells), np.full(len(cells.lines), None)
+            for line in cells.lines[np.isnan(times)].tolist():
+                self._refuse_another_header(block.lines[block.numbers.index(line)], line)
+            samples = {sensor: self._values(cells, place, times, states) for place, sensor in self.sensors.items()}
+            yield Rows(times, cells.lines, samples, states if any(states.tolist()) else None, block.waited)
 
-    def _cell_by_cell(self, block: Block) -> Rows:
-        lines, columns = self.table.columns(block)
-        times = self.table.read_times(lines, columns)
-        for row in np.flatnonzero(np.isnan(times)).tolist():
-            self._refuse_another_header([cell_text(cells[row]) for cells in columns], lines[row])
-        samples, states = {}, np.full(len(lines), None)
-        for place, sensor in self.sensors.items():
-            if not any(cells := columns[place]):
-                continue
-            if (values := self.table.numbers.all(cells)) is None:
-                values = np.full(len(cells), math.nan)
-                for row, cell in enumerate(cells):
-                    if not cell or math.isnan(times[row]):
-                        continue
-                    kind = self.ids.on_off.get(sensor)
-                    if state_word(cell) in STATES or (kind == "person" and cell.strip().lower() not in BLANKS):
-                        states[row] = (*(states[row] or ()), (sensor, state_of(cell, kind)))
-                        continue
-                    try:
-                        values[row] = self.table.numbers.one(cell)
-                    except ValueError as cause:
-                        self.table.text.skip(lines[row], f"{sensor}: {cause}")
-            samples[sensor] = values
-        return Rows(times, np.array(lines, int), samples, states, block.waited)
+    def _values(self, cells: Cells, place: int, times: np.ndarray, states: np.ndarray) -> np.ndarray:
+        """A column's numbers. Its words go into `states`."""
+        sensor, column = self.sensors[place], cells.columns[place]
 
-    def _refuse_another_header(self, cells: list[str], line: int) -> None:
+        def take_word(row: int, cause: ValueError | None = None) -> None:
+            try:
+                states[row] = (*(states[row] or ()), (sensor, self.ids.state(column[row], sensor)))
+            except ValueError as no_state:
+                if not math.isnan(times[row]):
+                    self.table.text.skip(cells.lines[row], f"{sensor}: {no_state if on_off else cause}")
+
+        if (on_off := sensor in self.ids.on_off) and self.ids.own_words:
+            for row in np.flatnonzero(column != "").tolist():
+                take_word(row)
+            return np.full(len(column), math.nan)
+        return self.table.numbers.read(column, take_word)
+
+    def _may_be_sensor(self, name: str, cells: Sequence[str]) -> bool:
+        if is_time_name(name) or " ".join(words(name)) in COUNTERS:
+            return False
+        filled = [cell for cell in cells if cell.lower() not in BLANKS]
+        return not filled or any(
+            self.ids.is_state(cell) or (is_number(cell) and cell.count(".") < 2) for cell in filled
+        )
+
+    def _refuse_another_header(self, text: str, line: int) -> None:
         """Files that were joined end to end may have their columns in different places."""
-        if cells != self.table.names and sorted(cells) == sorted(self.table.names):
+        names = [cell_text(cell) for cell in split(text, self.table.delimiter)]
+        if names != self.table.names and sorted(names) == sorted(self.table.names):
             raise self.table.text.error("is a second header, in another order; divide the file here", line)
 
     def _notice_milliseconds(self) -> None:
         """Boards count in milliseconds and seldom say so. As seconds, such times would be too far apart to use."""
-        rows = self.table.examples()
+        rows = self.table.examples
         analog = [place for place, sensor in self.sensors.items() if sensor not in self.ids.on_off]
         if not self._time_columns or self.times.stated_unit or self.times.per_second != 1 or len(rows) < 3:
             return
@@ -102,10 +102,3 @@ class Samples:
         if 2 <= step <= 200 and any(map(is_number, values - {"0", "1"})):
             self.times.per_second = 1e3
             self.table.text.warn(f"times {step:.0f} apart are read as milliseconds; name the column time_ms to say so")
-
-
-def _may_be_sensor(name: str, cells: Sequence[str]) -> bool:
-    if is_time_name(name) or " ".join(words(name)) in COUNTERS:
-        return False
-    filled = [cell for cell in cells if cell.lower() not in BLANKS]
-    return not filled or any(state_word(cell) in STATES or (is_number(cell) and cell.count(".") < 2) for cell in filled)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import math
 import re
+from binascii import crc_hqx
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -20,16 +21,18 @@ from pirtrack.formats.table import EXAMPLE_ROWS, is_time_name, looks_cut
 from pirtrack.formats.text_file import Block, TextFile
 from pirtrack.formats.times import TimeReader
 
-_CLOCK = r"((?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d++)?)"
-_STAMP = re.compile(rf"\s*+{_CLOCK}\s*+-?>")
-_PLAIN_NUMBER = r"(-?[0-9]{1,15}+(?:\.[0-9]++)?+)"
+_STAMP = re.compile(r"\s*+((?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d++)?)\s*+-?>")
+# What is no field takes the rest of the line, and has no value.
 _FIELD = re.compile(
     r"(?:([^\W\d][\w.\-/ ]{0,80}+|\w[\w.\-/]{0,80}+) *+[:=][ \t]*+)?"
-    r"([-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)(?:[\s,;|]++|\Z)"
+    r"([-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)(?:[\s,;|]++|\Z)|(?s:.++)"
 )
 _APART = re.compile(r"\d[;\s]")
+SKETCH_RATE_HZ = 50.0
+"""Of the project's own sketch, which is known by its label `seq`."""
 MAX_LABELS = 256
 MAX_LOST_LINES = 1000
+SEQUENCE_WRAP = 1000
 
 
 class SerialLine(NamedTuple):
@@ -37,42 +40,37 @@ class SerialLine(NamedTuple):
     """By label. Those that have none are value1, value2, ... by their place in the line."""
     stamp: str | None = None
     """The Serial Monitor's clock, as written."""
+    checked: bool = False
+    """It ended in the sketch's checksum, and that was right."""
 
 
 def parse_line(line: str) -> SerialLine | None:
     """`13:30:30.079 -> s1:512,s2:498`, with or without the clock and the labels. Anything else gives None."""
     stamp = _STAMP.match(line := line.replace('"', ""))
     rest = line[stamp.end() if stamp else 0 :].strip()
+    body, checked, checksum = rest.rpartition(",crc:") if rest.startswith("seq:") else (rest, "", "")
+    if checked and checksum != str(crc_hqx(body.encode(errors="replace"), 0) % 1000):
+        return None
+    rest = body if checked else rest
     if "," in rest and _APART.search(rest) and _has_decimal_commas(rest):
         rest = rest.replace(",", ".")
-    values: dict[str, float] = {}
-    place = 0
-    while place < len(rest):
-        if not (field := _FIELD.match(rest, place)):
-            return None
-        label, value, place = field[1].rstrip() if field[1] else f"value{len(values) + 1}", float(field[2]), field.end()
-        if label in values or abs(value) > LARGEST_NUMBER or len(values) == MAX_LABELS:
-            return None
-        values[label] = value
-    return SerialLine(values, stamp[1] if stamp else None) if values else None
+    if not 0 < len(fields := _FIELD.findall(rest)) <= MAX_LABELS or not fields[-1][1]:
+        return None
+    labels, numbers = zip(*fields, strict=True)
+    values = dict(zip(_named(labels), map(float, numbers), strict=True))
+    if len(values) < len(fields) or max(map(abs, values.values())) > LARGEST_NUMBER:
+        return None
+    return SerialLine(values, stamp[1] if stamp else None, bool(checked))
+
+
+@lru_cache(maxsize=64)
+def _named(labels: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(label.rstrip() or f"value{place}" for place, label in enumerate(labels, 1))
 
 
 def _has_decimal_commas(values: str) -> bool:
     """Among values that are already apart, as in `2,5;1,7`."""
     return all(re.fullmatch(r"[^.,]*+(?<=\d),\d+", field) for field in re.split(r"[;\s]", values) if "," in field)
-
-
-def _pattern_like(line: str) -> re.Pattern[str] | None:
-    """Finds the lines that differ from a good one only in their clock and their values, and gives those."""
-    stamp = _STAMP.match(line)
-    start = stamp.end() if stamp else 0
-    if '"' in line or ("," in line[start:] and _APART.search(line, start)):
-        return None
-    pattern = re.escape(line[: stamp.start(1)]) + _CLOCK if stamp else "()"
-    place = stamp.end(1) if stamp else 0
-    for field in _FIELD.finditer(line, start):
-        pattern, place = pattern + re.escape(line[place : field.start(2)]) + _PLAIN_NUMBER, field.end(2)
-    return re.compile(f"^{pattern}{re.escape(line[place:])}$", re.MULTILINE)
 
 
 def is_stamped(line: str) -> bool:
@@ -87,33 +85,27 @@ def starts_serial_text(text: TextFile, index: int) -> bool:
     return bool(first.stamp) or any(line and line.values.keys() == first.values.keys() for line in later)
 
 
-class _Lines(NamedTuple):
-    """The good lines of a block. Each field has an entry for each."""
-
-    numbers: Sequence[int]
-    stamps: Sequence[str]
-    labels: Sequence[tuple[str, ...]]
-    values: dict[str, np.ndarray]
-    """By label. NaN where a line has none."""
-
-
 class SerialText:
     def __init__(self, text: TextFile, index: int, ids: SensorIds, options: TimeOptions) -> None:
-        self.text, self.ids, self._rate = text, ids, options.rate
+        self.text, self.ids = text, ids
         examples = [*filter(None, (parse_line(line) for _, line in islice(text.filled_lines(index), EXAMPLE_ROWS)))]
         self._layout = Counter(tuple(line.values) for line in examples).most_common(1)[0][0]
+        self._checked = False
         labels = [*dict.fromkeys(label for line in examples if self._whole(line) for label in line.values)]
+        self._rate = options.rate or (SKETCH_RATE_HZ if "seq" in labels else None)
         self._stamped = not options.time_column and any(line.stamp for line in examples)
         self._time_label = options.time_column or (None if self._stamped else next(filter(is_time_name, labels), None))
         if self._time_label and self._time_label not in labels:
             raise text.error(f"has no value labelled {self._time_label!r}", index + 1)
-        if not (self._stamped or self._time_label or options.rate):
+        if not (self._stamped or self._time_label or self._rate):
             raise text.error(
                 "has no clock and no header; give --rate, or --time-column value1 for a time in first place", index + 1
             )
-        stamps = [*filter(None, self._stamps(_by_label(range(len(examples)), examples)))]
-        self.times = TimeReader(text, stamps, options, Numbers(), self._time_label or "")
-        self.names = [label for label in labels if label != self._time_label]
+        self.times = TimeReader(
+            text, [*filter(None, self._stamps(examples))], options, Numbers(), self._time_label or ""
+        )
+        self._unlisted = {self._time_label} | ({"seq"} - {*(ids.wanted or ())})
+        self.names = [label for label in labels if label not in self._unlisted]
         self._tick, self._labels_of_tick = 0, set[str]()
         self._last_line, self._sequence = "", 0.0
 
@@ -121,86 +113,65 @@ class SerialText:
         if self.ids.wanted is None:
             self.ids.found |= {name: None for name in self.names if name.lower() in COUNTERS or is_time_name(name)}
         for block in self.text.blocks():
-            lines = self._all_alike(block) or self._line_by_line(block)
+            numbers, lines = self._parsed(block)
             if self._stamped or self._time_label or not self._rate:
-                times = self.times.read(self._stamps(lines), lines.numbers)
+                times = self.times.read(self._stamps(lines), numbers)
             else:
-                sequence = lines.values.get("seq", np.zeros(len(lines.numbers))).tolist()
-                times = np.array([*map(self._count, lines.labels, sequence)]) / self._rate
-            if len(lines.values.keys() | self.ids.found) > MAX_LABELS:
-                raise self.text.error(f"has more than {MAX_LABELS} labels, the limit")
-            yield Rows(times, np.array(lines.numbers, int), self._by_sensor(lines), None, block.waited)
+                times = np.array([self._count(line.values) for line in lines]) / self._rate
+            yield Rows(times, np.array(numbers, int), self._by_sensor(numbers, lines), None, block.waited)
 
-    def _by_sensor(self, lines: _Lines) -> dict[str, np.ndarray]:
+    def _by_sensor(self, numbers: Sequence[int], lines: Sequence[SerialLine]) -> dict[str, np.ndarray]:
         """Labels that differ only in letter case may mean one sensor."""
+        labels = dict.fromkeys(chain.from_iterable(line.values for line in lines))
+        if len(labels.keys() | self.ids.found) > MAX_LABELS:
+            raise self.text.error(f"has more than {MAX_LABELS} labels, the limit")
         samples: dict[str, np.ndarray] = {}
-        for label, values in lines.values.items():
-            if label != self._time_label and (sensor := self.ids[label]):
+        for label in labels:
+            if label not in self._unlisted and (sensor := self.ids[label]):
+                values = np.array([line.values.get(label, np.nan) for line in lines])
                 if sensor in samples and (both := np.isfinite(samples[sensor] + values)).any():
-                    raise self.text.error(f"has two values for {sensor!r}", lines.numbers[both.argmax()])
+                    raise self.text.error(f"has two values for {sensor!r}", numbers[both.argmax()])
                 samples[sensor] = np.fmax(samples.get(sensor, values), values)
         return samples
 
-    def _all_alike(self, block: Block) -> _Lines | None:
-        """The quick way, for a block whose lines are all like its first."""
-        first, count = parse_line(block.lines[0]), len(block.lines)
-        if self.text.unended_line or not first or not self._whole(first):
-            return None
-        pattern = _pattern_like(block.lines[0])
-        if not pattern or len(found := pattern.findall("\n".join(block.lines))) < count:
-            return None
-        stamps, *columns = zip(*found, strict=True)
-        values = {label: np.array(column, float) for label, column in zip(first.values, columns, strict=True)}
-        self._last_line = block.lines[-1].strip()
-        return _Lines(range(block.first, block.first + count), stamps, [tuple(values)] * count, values)
-
-    def _line_by_line(self, block: Block) -> _Lines:
+    def _parsed(self, block: Block) -> tuple[list[int], list[SerialLine]]:
+        """The good lines, and their numbers."""
         numbers, lines = [], []
-        for number, text in enumerate(block.lines, block.first):
-            if not (text := text.strip()):
-                continue
-            line = parse_line(text)
+        for number, text, line in zip(block.numbers, block.lines, map(parse_line, block.lines), strict=True):
             if not line or not self._whole(line):
-                self.text.skip(number, f"{text[:40]!r} is not a whole line of values")
-            elif number == self.text.unended_line and looks_cut(_last_value(text), _last_value(self._last_line)):
+                if _STAMP.sub("", text, 1).strip()[:1] not in ("", "#"):  # the sketch's notes begin with #
+                    self.text.skip(number, f"{text.strip()[:40]!r} is not a whole line of values")
+            elif number == self.text.unended_line and not line.checked and self._seems_cut(text):
                 self.text.skip(number, "the last line seems cut short")
             else:
                 numbers.append(number)
                 lines.append(line)
-                self._last_line = text
-        return _by_label(numbers, lines)
+                self._last_line, self._checked = text, line.checked
+        return numbers, lines
 
     def _whole(self, line: SerialLine) -> bool:
         """Values known by their place can be trusted only in a line that has all its places."""
+        if self._checked:
+            return line.checked
         return tuple(line.values) == self._layout or not any(
             re.fullmatch(r"value\d+", label) for label in (*line.values, *self._layout)
         )
 
-    def _stamps(self, lines: _Lines) -> Sequence[str]:
-        if not self._time_label:
-            return lines.stamps
-        times = lines.values.get(self._time_label, np.full(len(lines.numbers), np.nan))
-        return ["" if math.isnan(time) else repr(time) for time in times.tolist()]
+    def _seems_cut(self, text: str) -> bool:
+        return looks_cut(*(re.split(r"[\s,;|:=]", line.strip())[-1] for line in (text, self._last_line)))
 
-    def _count(self, labels: tuple[str, ...], sequence: float) -> int:
+    def _stamps(self, lines: Sequence[SerialLine]) -> np.ndarray:
+        if self._time_label:
+            return np.array([str(line.values.get(self._time_label, "")) for line in lines], object)
+        return np.array([line.stamp or "" for line in lines], object)
+
+    def _count(self, values: dict[str, float]) -> int:
         """Some sketches print each sensor on a line of its own: a new sample begins when a label comes again."""
-        if not self._labels_of_tick.isdisjoint(labels):
-            advance = sequence - self._sequence  # our own sketch numbers its lines
+        sequence = values.get("seq", self._sequence)
+        if not self._labels_of_tick.isdisjoint(values):
+            advance = sequence - self._sequence + (SEQUENCE_WRAP if self._checked and sequence < self._sequence else 0)
             self._tick += int(advance) if 1 < advance <= MAX_LOST_LINES else 1
             self._labels_of_tick.clear()
-        if "seq" in labels:
-            self._sequence = sequence
-        self._labels_of_tick.update(labels)
+        self._sequence = sequence
+        self._labels_of_tick.update(values)
         return self._tick
-
-
-def _by_label(numbers: Sequence[int], lines: Sequence[SerialLine]) -> _Lines:
-    labels = [tuple(line.values) for line in lines]
-    # One past the limit is enough to refuse the file.
-    every = islice(dict.fromkeys(chain(*dict.fromkeys(labels))), MAX_LABELS + 1)
-    values = {label: np.array([line.values.get(label, np.nan) for line in lines]) for label in every}
-    return _Lines(numbers, [line.stamp or "" for line in lines], labels, values)
-
-
-def _last_value(line: str) -> str:
-    return re.split(r"[\s,;|:=]", line)[-1]

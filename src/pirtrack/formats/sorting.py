@@ -1,4 +1,4 @@
-"""Sorts more records by time than memory should hold."""
+"""Puts more in order than memory should hold."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 
 import numpy as np
+
+from pirtrack.formats.text_file import Block
 
 PERIOD_S = 4 * 3600
 """SQLite puts the periods in order, and numpy the records within them."""
@@ -33,6 +35,17 @@ def sorted_on_disk(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, f
                 for some in np.split(records, range(RECORDS_AT_ONCE, count, RECORDS_AT_ONCE)):
                     given += len(some)
                     yield some, given / total
+
+
+def backwards(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The lines from the last to the first."""
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as store:
+        kept = [(block.numbers, store.tell(), store.write("\n".join(block.lines).encode())) for block in blocks]
+        for numbers, start, size in reversed(kept):
+            store.seek(start)
+            yield Block(numbers[::-1], store.read(size).decode().split("\n")[::-1])
 
 
 def _in_order(records: np.ndarray) -> np.ndarray:

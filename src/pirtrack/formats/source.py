@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from pirtrack.formats.clock import TimeOptions
+from pirtrack.formats.containers import Part
 from pirtrack.formats.forms import recognise
 from pirtrack.formats.merging import joined
 from pirtrack.formats.rows import Rows, in_order
@@ -22,12 +22,10 @@ RATE_SAMPLES = 500
 
 
 class Source:
-    def __init__(self, path: str | Path, kinds: Mapping[str, str | None] | None, options: TimeOptions) -> None:
-        self.text = TextFile(path)
+    def __init__(self, part: Part, kinds: Mapping[str, str | None] | None, options: TimeOptions) -> None:
+        self.text = TextFile(part)
         self._analog = {sensor for sensor, kind in (kinds or {}).items() if kind == "analog"}
-        self.ids = SensorIds(
-            self.text, kinds, {sensor: kind for sensor, kind in (kinds or {}).items() if kind and kind != "analog"}
-        )
+        self.ids = SensorIds(self.text, kinds, options)
         self.form = recognise(self.text, self.ids, options)
         self.clock = self.form.times.clock
         self.named_at_once = isinstance(self.form, Samples)
@@ -35,6 +33,7 @@ class Source:
         self.spans: dict[str, tuple[float, float]] = {}
         """The first and the last time so far of each signal."""
         self._levels: dict[str, float] = {}
+        self._only_ones = True
         self._opening: Readings | None = Readings()
         """The first samples, until their rate has been checked."""
 
@@ -62,17 +61,19 @@ class Source:
         self._check_rates()
 
     def _with_levels_as_states(self, rows: Rows) -> Rows:
-        """An on/off sensor that was sampled as 0 and 1 gives an event at each change."""
+        """An on/off sensor that was sampled as 0 and 1 gives an event at each change. With no 0 at all, each 1 is one."""
         if not (sampled := [sensor for sensor in rows.samples if sensor in self.ids.on_off]):
             return rows
         states = np.full(len(rows.times), None) if rows.states is None else rows.states.copy()
+        self._only_ones = self._only_ones and not any((rows.samples[sensor] == 0).any() for sensor in sampled)
         for sensor in sampled:
             there = np.flatnonzero(~np.isnan(rows.samples[sensor]))
             levels = rows.samples[sensor][there]
             for row, level in zip(there[odd := (levels != 0) & (levels != 1)], levels[odd], strict=True):
                 self.text.skip(rows.lines[row], f"{sensor}: is an on/off sensor, and {level:g} is not 0 or 1")
             there, levels = there[~odd], levels[~odd]
-            for row in there[np.diff(levels, prepend=self._levels.get(sensor, -1)) != 0]:
+            news = np.diff(levels, prepend=self._levels.get(sensor, -1)) != 0
+            for row in there if self._only_ones and self.ids.on_off[sensor] == "binary" else there[news]:
                 self._levels[sensor] = rows.samples[sensor][row]
                 states[row] = (*(states[row] or ()), (sensor, bool(self._levels[sensor])))
         samples = {sensor: values for sensor, values in rows.samples.items() if sensor not in sampled}
@@ -94,8 +95,11 @@ def _rate_fault(signal: Signal) -> str | None:
     steps = np.diff(signal.times[:RATE_SAMPLES])
     switched = set(signal.values[:RATE_SAMPLES].tolist()) <= {0, 1}
     forward = np.sort(steps[steps > 0])  # np.median would load numpy.ma, which is slow
-    if not switched and len(forward) > 4 and (usual := forward[len(forward) // 2]) > 1.5 / MIN_RATE_HZ:
-        return f"has times in steps of {usual:.3g} s"
-    if len(steps) == RATE_SAMPLES - 1 and steps.mean() < 0.5 / MAX_RATE_HZ:
+    if not switched and len(forward) > 4:
+        usual = forward[len(forward) // 2]
+        # Samples that come in packets share a time, so they may be enough although the steps are long.
+        if usual > 1.5 / MIN_RATE_HZ or min(usual, steps.mean()) > 1.1 / MIN_RATE_HZ:
+            return f"has times in steps of {usual:.3g} s"
+    if len(steps) == RATE_SAMPLES - 1 and steps.mean() < 0.9 / MAX_RATE_HZ:
         return f"has {RATE_SAMPLES} samples in {steps.sum():.3g} s"
     return None

@@ -7,15 +7,17 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from itertools import islice, repeat
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from pirtrack.formats.cells import LARGEST_NUMBER, Numbers, cell_text, words
+from pirtrack.formats.cells import LARGEST_NUMBER, Numbers, cell_text, is_number, words
 from pirtrack.formats.clock import TimeOptions
-from pirtrack.formats.dates import is_spelled
-from pirtrack.formats.text_file import Block, TextFile
+from pirtrack.formats.dates import SPELLED, is_spelled
+from pirtrack.formats.sorting import backwards
+from pirtrack.formats.text_file import MAX_HEAD_LINES, Block, TextFile, is_blank
 from pirtrack.formats.times import TimeReader
 
 DELIMITERS = "\t;,| "
@@ -25,16 +27,24 @@ _TIME_WORDS = frozenset(("time", "times", "timestamp", "datetime", "date", "epoc
 _TIME_NAMES = re.compile(
     r"(t|ts|secs?|seconds?|ms|milliseconds|zeit|uhrzeit|last changed|last updated|created at)( (s|ms|us|ns|ts))?"
 )
-_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}")
+_DAY = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|(\w+,? )?(\d\d?[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d\d?, )\d{2,4}")
 
-Columns = list[Sequence[str]]
+
+class Cells(NamedTuple):
+    """The whole rows of a block."""
+
+    lines: np.ndarray
+    columns: dict[int, np.ndarray]
+    """By place. Each is of objects, which are texts, or of numbers."""
+    waited: float = 0.0
+
+    def where(self, kept: np.ndarray) -> Cells:
+        return Cells(self.lines[kept], {place: cells[kept] for place, cells in self.columns.items()}, self.waited)
 
 
 def split(line: str, delimiter: str) -> list[str]:
-    if '"' not in line:
-        return line.split() if delimiter == " " else line.split(delimiter)
     try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        return next(csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         return [line]
 
@@ -42,10 +52,6 @@ def split(line: str, delimiter: str) -> list[str]:
 @lru_cache(maxsize=MAX_COLUMNS)
 def is_time_name(name: str) -> bool:
     return bool(_TIME_WORDS.intersection(words(name)) or _TIME_NAMES.fullmatch(" ".join(words(name))))
-
-
-def is_number(cell: str) -> bool:
-    return re.fullmatch(r"[-+]?[.,]?\d[\d., '\u2019\u00a0\u202f]*+([eE][-+]?\d+)?", cell.strip()) is not None
 
 
 class Table:
@@ -58,33 +64,49 @@ class Table:
             self.names.pop()
         self.needed = len(self.names)
         """A row with fewer cells is not whole."""
-        self._last_cell = ""
 
     def find(self, *names: str) -> int | None:
         """The first column with the first of these names that there is, in any letter case."""
         own = [words(name) for name in self.names]
         return next((own.index(words(name)) for name in names if words(name) in own), None)
 
-    def time_columns(self, chosen: str | None = None) -> list[int]:
-        """The first column of times, or the two that hold the date and the time of day."""
-        if chosen:
-            first = self.names.index(chosen) if chosen in self.names else self.find(chosen)
-        else:
-            first = next((place for place, name in enumerate(self.names) if is_time_name(name)), None)
-        if first is None:
-            return []
-        day, hour = self.find("date"), self.find("time", "time of day")
-        if day is not None and hour is not None and first in (day, hour):
-            if any(is_spelled(f"{row[day]} {row[hour]}") and not is_spelled(row[day]) for row in self.examples()):
-                return [day, hour]
-            if not any(is_spelled(row[first]) for row in self.examples()):
-                return [hour]
-        return [first]
+    def chosen(self, name: str) -> int | None:
+        """The column that a user has named."""
+        return self.names.index(name) if name in self.names else self.find(name)
 
-    def examples(self, count: int = EXAMPLE_ROWS) -> list[list[str]]:
+    def time_columns(self, chosen: str | None = None) -> list[int]:
+        """The first column of times, by its name or else its cells; or the two with the date and the time of day."""
+        named = [self.chosen(chosen)] if chosen else [p for p, name in enumerate(self.names) if is_time_name(name)]
+        rows = self.examples if named or len(self.names) > 1 else []
+        spelled = {place: m for row in rows for place, cell in enumerate(row) if (m := SPELLED.fullmatch(cell.strip()))}
+        days = [place for row in rows for place, cell in enumerate(row) if _DAY.fullmatch(cell.strip())]
+        hours = [place for place, match in spelled.items() if not match["day"]]
+        dated = {place for place, match in spelled.items() if match["day"]} | {*days}
+        first = named[0] if named else min(dated) if len(dated) == 1 else None
+        if days and hours and first in (days[0], hours[0]):
+            return [days[0], hours[0]]
+        if first is not None and first == self.find("date") and first not in spelled and len(named) > 1:
+            first = named[1]
+        return [] if first is None or not (named or first in spelled) else [first]
+
+    @cached_property
+    def examples(self) -> list[list[str]]:
         """The whole rows among the first lines."""
         rows = (self._fit(split(line, self.delimiter)) for _, line in self.text.filled_lines(self.index + 1))
-        return [row for row in islice(rows, count) if row]
+        return [*filter(None, islice(rows, EXAMPLE_ROWS))]
+
+    @cached_property
+    def opening(self) -> np.ndarray:
+        """[row, column]: as many rows as have come with the examples, for which a pipe need not be waited for."""
+        lines = self.text.head[self.index + 1 :][:MAX_HEAD_LINES] if self.examples else []
+        rows = [self._fit(split(line, self.delimiter)) for line in lines if not is_blank(line)]
+        return np.array([*filter(None, rows)], object).reshape(-1, len(self.names))
+
+    def needs(self, places: Collection[int]) -> None:
+        """Let rows end after the last of these columns."""
+        self.needed = max(places) + 1
+        for learned in ("examples", "opening"):
+            vars(self).pop(learned, None)
 
     def begin(self, time_columns: Sequence[int], options: TimeOptions) -> None:
         """Learn from the first rows how numbers and times are written."""
@@ -92,89 +114,77 @@ class Table:
             raise self.text.error(f"has more than {MAX_COLUMNS:,} columns, the limit", self.index + 1)
         if any("\ufffd" in name for name in self.names):
             raise self.text.error("is not UTF-8 text; save it as CSV in UTF-8", self.index + 1)
-        rows, self._time_columns = self.examples(), time_columns
-        self._rate, self._counted = options.rate or math.nan, 0
-        self.numbers = Numbers(zip(*rows, strict=True), self.delimiter)
-        examples = [" ".join(row[place].strip() for place in time_columns) for row in rows]
+        self._time_columns, self._rate, self._counted = time_columns, options.rate or math.nan, 0
+        self.numbers = Numbers(zip(*self.examples, strict=True), self.delimiter)
+        stamps = self._stamps(dict(enumerate(self.opening.T))) if time_columns else np.empty(0, object)
         heading = self.names[time_columns[-1]] if time_columns else ""
-        self.times = TimeReader(self.text, examples, options, self.numbers, heading)
+        self.times = TimeReader(self.text, stamps[: len(self.examples)].tolist(), options, self.numbers, heading)
+        self._newest_first = self.times.run_backwards(stamps)
 
     def blocks(self) -> Iterator[Block]:
-        for block in self.text.blocks(self.index + 1):
-            lines = block.lines
-            if lines and block.first + len(lines) - 1 == self.text.unended_line:
-                before = self._last_cell if len(lines) == 1 else lines[-2].rpartition(self.delimiter)[2]
-                if looks_cut(lines[-1].rpartition(self.delimiter)[2], before):
-                    self.text.skip(self.text.unended_line, "the last line seems cut short")
-                    lines = lines[:-1]
-            if lines:
-                self._last_cell = lines[-1].rpartition(self.delimiter)[2]
-                yield block._replace(lines=lines)
+        """The lines below the header, the oldest first."""
+        return backwards(self._uncut()) if self._newest_first else self._uncut()
 
-    def columns(self, block: Block) -> tuple[Sequence[int], Columns]:
-        """The line numbers of a block's whole rows, and their cells by column."""
-        width, joined = len(self.names), self.delimiter.join(block.lines)
-        if self._regular(block, joined):
-            cells = joined.split(self.delimiter)
-            return range(block.first, block.first + len(block.lines)), [cells[place::width] for place in range(width)]
-        numbers, rows = [], []
-        for number, line in enumerate(block.lines, block.first):
-            if not line.strip(' \t,;|"') or line.startswith("#"):
+    def cells(self, block: Block, texts: Collection[int] = (), numbers: Collection[int] = ()) -> Cells:
+        """These columns and the times. Those that should be numbers come as texts unless all of them are."""
+        kinds = dict.fromkeys(self._time_columns, "f8" if self.times.numeric else "O") | dict.fromkeys(texts, "O")
+        attempts = [kinds | dict.fromkeys(numbers, kind) for kind in ("i8", "f8")]  # counts are read twice as fast
+        every_line = np.arange(block.numbers.start, block.numbers.stop, block.numbers.step)
+        for attempt in [*attempts[: 2 if numbers else 1], dict.fromkeys(attempts[0], "O")]:
+            with suppress(ValueError):
+                return Cells(every_line, self._regular(block.lines, attempt), block.waited)
+        lines, rows = [], []
+        for number, line in zip(block.numbers, block.lines, strict=True):
+            if is_blank(line) or line.startswith("#"):
                 continue
-            cells = split(line, self.delimiter)
-            if row := self._fit(cells):
-                numbers.append(number)
+            if row := self._fit(cells := split(line, self.delimiter)):
+                lines.append(number)
                 rows.append(row)
             else:
-                self.text.skip(number, f"has {len(cells)} cells, and the header {width}")
-        return numbers, [*zip(*rows, strict=True)] or [()] * width
+                self.text.skip(number, f"has {len(cells)} cells, and the header {len(self.names)}")
+        columns = np.array(rows, object).reshape(-1, len(self.names)).T
+        return Cells(np.array(lines, int), {place: columns[place] for place in attempts[0]}, block.waited)
 
-    def plain_numbers(self, block: Block, places: Collection[int]) -> tuple[np.ndarray, list[np.ndarray]] | None:
-        """The quick way to a block's times and these columns, if every row is whole and they hold only numbers."""
-        joined = "\n".join(block.lines)
-        text = None if '"' in joined or "#" in joined else self.numbers.with_points(joined)
-        commas_are_marks = self.delimiter != "," and self.times.numeric
-        if text is None or not block.lines[0].strip() or not (text is joined or commas_are_marks):
-            return None
-        lines = block.lines if text is joined else text.split("\n")
-        kinds = dict.fromkeys(self._time_columns, "f8" if self.times.numeric else "O")
-        for number in ("i8", "f8"):  # counts are read twice as fast as decimals
-            if (rows := self._typed(lines, kinds | dict.fromkeys(places, number))) is not None:
-                break
-        else:
-            return None
-        columns = [rows[str(place)].astype(float) for place in places]
-        if not all((np.abs(column) <= LARGEST_NUMBER).all() for column in columns):
-            return None
-        if self.times.numeric and self._time_columns:
-            times = self.times.in_seconds(rows[str(self._time_columns[0])])
-            return None if times is None else (times, columns)
-        cells = {place: rows[str(place)].tolist() for place in self._time_columns}
-        return self.read_times(range(block.first, block.first + len(lines)), cells), columns
-
-    def _typed(self, lines: list[str], kinds: Mapping[int, str]) -> np.ndarray | None:
-        """A record for each line, with a field for each column. None if a line does not fit."""
-        fields = [(str(place), kinds.get(place, "U1")) for place in range(len(self.names))]
-        with suppress(ValueError):
-            rows = np.loadtxt(lines, fields, delimiter=self.delimiter.strip(" ") or None, comments=None, ndmin=1)
-            return rows if len(rows) == len(lines) else None
-        return None
-
-    def read_times(self, lines: Sequence[int], columns: Columns | Mapping[int, Sequence[str]]) -> np.ndarray:
+    def read_times(self, cells: Cells) -> np.ndarray:
         """Where there is no time column, the rows are counted at the rate that was given."""
-        if not self._time_columns:
-            self._counted += len(lines)
-            return np.arange(self._counted - len(lines), self._counted) / self._rate
-        first, *others = (columns[place] for place in self._time_columns)
-        cells = [f"{day.strip()} {hour.strip()}" for day, hour in zip(first, *others, strict=True)] if others else first
-        return self.times.read(cells, lines)
+        if self._time_columns:
+            return self.times.read(self._stamps(cells.columns), cells.lines)
+        self._counted += len(cells.lines)
+        return np.arange(self._counted - len(cells.lines), self._counted) / self._rate
 
-    def _regular(self, block: Block, joined: str) -> bool:
-        """Whether every line is a whole row with no quotes."""
-        gaps = len(self.names) - 1
-        if '"' in joined or "#" in joined or self.delimiter == " " or not gaps or self.delimiter * gaps in block.lines:
-            return False
-        return set(map(str.count, block.lines, repeat(self.delimiter))) == {gaps}
+    def _stamps(self, columns: Mapping[int, np.ndarray]) -> np.ndarray:
+        day, *hour = (columns[place] for place in self._time_columns)
+        return day + " " + hour[0] if hour else day
+
+    def _uncut(self) -> Iterator[Block]:
+        above = ""
+        for block in self.text.blocks(self.index + 1):
+            *_, above, last = above, *(line.rpartition(self.delimiter)[2] for line in block.lines[-2:])
+            if block.numbers[-1] == self.text.unended_line and looks_cut(last, above):
+                self.text.skip(self.text.unended_line, "the last line seems cut short")
+                block = Block(block.numbers[:-1], block.lines[:-1])
+            above = last
+            if block.lines:
+                yield block
+
+    def _regular(self, lines: list[str], kinds: Mapping[int, str]) -> dict[int, np.ndarray]:
+        """Columns of these numpy types. Raises ValueError unless each line is a whole row that has them."""
+        text = "\n" + "\n".join(lines)
+        if is_blank(lines[0]) or ("#" in text and "\n#" in text) or ('"' in text and ' "' in text):
+            raise ValueError
+        if self.numbers.have_commas and {*kinds.values()} != {"O"}:
+            if "." in text or self.delimiter == "," or "O" in kinds.values():
+                raise ValueError
+            lines = text[1:].replace(",", ".").split("\n")
+        fields = [(str(place), kinds.get(place, "U1")) for place in range(self.needed)]
+        used = range(self.needed) if self.needed < len(self.names) else None
+        delimiter = self.delimiter.strip(" ") or None
+        rows = np.loadtxt(lines, fields, None, delimiter, usecols=used, ndmin=1, quotechar='"')
+        columns = {place: rows[str(place)] for place in kinds}
+        too_large = (not (np.abs(cells) <= LARGEST_NUMBER).all() for cells in columns.values() if cells.dtype != object)
+        if len(rows) < len(lines) or any(too_large) or self.delimiter * (len(self.names) - 1) in lines:
+            raise ValueError
+        return columns
 
     def _fit(self, cells: list[str]) -> list[str] | None:
         width = len(self.names)
@@ -194,7 +204,7 @@ def header_at(text: TextFile, index: int, key_columns: Callable[[Table], Sequenc
     for delimiter in DELIMITERS:
         if delimiter not in text.head[index] or not (keys := key_columns(table := Table(text, index, delimiter))):
             continue
-        if any(is_spelled(name) or _DATE.fullmatch(name) for name in table.names):
+        if any(is_spelled(name) or _DAY.fullmatch(name) for name in table.names):
             continue  # a title that gives the date
         rows = 0
         for below, line in islice(text.filled_lines(index + 1), EXAMPLE_ROWS):

@@ -1,43 +1,46 @@
-"""The lines of a file, a gzipped file or standard input, a block at a time."""
+"""The lines of one text, a block at a time."""
 
 from __future__ import annotations
 
 import codecs
-import gzip
 import io
-import os
-import sys
 import time
 import warnings
-import zlib
 from collections.abc import Iterator
-from contextlib import nullcontext
-from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from pirtrack.errors import InputError, InputWarning
+from pirtrack.formats.containers import OLD_WORKBOOK, SQLITE, ZIP, Part
 
-BLOCK_BYTES = 1 << 18
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_HEAD_LINES = 1000
 MAX_HEAD_CHARACTERS = 2_000_000
 NAMED_SKIPS = 5
 
+_NOT_TEXT = {ZIP: "a zip or a workbook", OLD_WORKBOOK: "a workbook", SQLITE: "a database"}
+
+
+class UnrecognisedError(InputError):
+    """The text is not of the kind that was wanted."""
+
 
 class Block(NamedTuple):
-    first: int
-    """The number of its first line."""
+    numbers: range
     lines: list[str]
     waited: float = 0.0
     """Seconds for which a pipe was silent before this block."""
 
 
+def is_blank(line: str) -> bool:
+    """Spreadsheets keep the separators of an empty row."""
+    return not line.strip(' \t,;|"')
+
+
 class TextFile:
     """One pass over a text, with its faults reported by line."""
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = path
-        self.name = "standard input" if str(path) == "-" else str(path)
+    def __init__(self, part: Part) -> None:
+        self.part, self.name = part, part.name
         self.done = 0.0
         """The share that has been read, where the size is known."""
         self.head: list[str] = []
@@ -60,15 +63,21 @@ class TextFile:
         """The index and the text of each line near the start that has something in it."""
         index = start
         while index < start + MAX_HEAD_LINES and self.has_line(index):
-            if self.head[index].strip(' \t,;|"'):
+            if not is_blank(self.head[index]):
                 yield index, self.head[index]
             index += 1
 
     def blocks(self, start: int = 0) -> Iterator[Block]:
         """Everything from this index of `head` on."""
         head, self.head = self.head, []
-        yield Block(start + 1, head[start:])
+        if head[start:]:
+            yield Block(range(start + 1, len(head) + 1), head[start:])
         yield from self._blocks
+
+    def preview(self) -> Iterator[str]:
+        """The whole text in pieces, apart from this pass. A pipe has none."""
+        for block in () if self.part.piped else TextFile(self.part).blocks():
+            yield "\n".join(block.lines)
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(f"{self.name}: line {line}: {cause}" if line else f"{self.name}: {cause}")
@@ -77,10 +86,10 @@ class TextFile:
         """The error for a text in which nothing could be found."""
         start = "".join(self.head[:20])
         if not start.strip():
-            return self.error("is empty")
-        if "\0" in start or "\ufffd" in start:
-            return self.error("is not UTF-8 text; save it as CSV in UTF-8")
-        return self.error(cause)
+            cause = "is empty"
+        elif "\0" in start or "\ufffd" in start:
+            cause = "is not UTF-8 text; save it as CSV in UTF-8"
+        return UnrecognisedError(f"{self.name}: {cause}")
 
     def warn(self, text: str) -> None:
         warnings.warn(f"{self.name}: {text}", InputWarning, stacklevel=2)
@@ -97,30 +106,18 @@ class TextFile:
     def _read(self) -> Iterator[Block]:
         # A board's boot text is not UTF-8, and must cost only its own lines.
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
-        number, rest = 1, ""
-        for data, waited in self._bytes():
-            *lines, rest = (rest + decoder.decode(data, final=not data)).split("\n")
+        number, rest, asked = 1, "", time.monotonic()
+        for data, done in self.part.read():
+            self.done = done
+            if number == 1 and (kinds := [kind for start, kind in _NOT_TEXT.items() if data.startswith(start)]):
+                raise UnrecognisedError(f"{self.name}: is {kinds[0]}; give it as a file of its own")
+            *lines, rest = (rest + decoder.decode(data)).split("\n")
             if len(rest) > MAX_LINE_CHARACTERS:
                 raise self.error(f"is longer than {MAX_LINE_CHARACTERS:,} characters, the limit", number + len(lines))
             if lines:
-                yield Block(number, lines, waited)
-                number += len(lines)
-        if rest:
-            self.unended_line = number
-            yield Block(number, [rest])
-
-    def _bytes(self) -> Iterator[tuple[bytes, float]]:
-        """Whatever has arrived and how long that took, and last of all nothing."""
-        with nullcontext(sys.stdin.buffer) if str(self.path) == "-" else Path(self.path).open("rb") as opened:
-            file = cast(io.BufferedReader, opened)
-            size = os.fstat(file.fileno()).st_size if file.seekable() else 0
-            stream = gzip.GzipFile(fileobj=file) if file.peek(1).startswith(b"\x1f") else file
-            data = b"\n"
-            while data:
-                start = time.monotonic()
-                try:
-                    data = stream.read1(BLOCK_BYTES)
-                except (EOFError, zlib.error, gzip.BadGzipFile):
-                    raise self.error("is gzipped, and damaged or cut short") from None
-                self.done = min(file.tell() / size, 1.0) if size else 0.0
-                yield data, 0.0 if size else time.monotonic() - start
+                waited = time.monotonic() - asked if self.part.piped else 0.0
+                yield Block(range(number, number + len(lines)), lines, waited)
+                number, asked = number + len(lines), time.monotonic()
+        if rest := rest + decoder.decode(b"", final=True):
+            self.unended_line = 0 if rest.endswith("\n") else number
+            yield Block(range(number, number + 1), [rest.removesuffix("\n")])

@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 from itertools import repeat
-from operator import itemgetter, sub
+from operator import sub
 
 import numpy as np
 
-from pirtrack.formats.cells import Numbers, words
+from pirtrack.formats.cells import BLANKS, Numbers, mended, words
 from pirtrack.formats.clock import DAY, EPOCH, Clock, TimeOptions
-from pirtrack.formats.dates import SPELLED, AmbiguousDateError, Dates, time_of_day, time_zone, utc_offset
+from pirtrack.formats.dates import SPELLED, AmbiguousDateError, Dates, time_zone
 from pirtrack.formats.text_file import TextFile
 
 LARGEST_TIME_S = 1e11
 """In the sixth millennium: anything larger is in a finer unit, or is no time."""
+LARGEST_DATE_S = 3e10
 SPREADSHEET_DAYS = range(36_526, 73_051)
 """The years 2000 to 2099."""
 
-_TIMES_OF_DAY = re.compile(r"(?:\d\d:\d\d:\d\d(?:\.\d++)?\n)*+", re.ASCII)
+_ANY_DAY = "1970-01-01 "
 _UNITS = {"s|secs?|seconds?": 1.0, "ms|msecs?|millis|milliseconds?": 1e3, "[uµμ]s|micros|microseconds?": 1e6, "ns": 1e9}
 _OTHER_UNITS = "mins?|minutes?|h|hrs?|hours?|days?"
 
@@ -34,11 +36,13 @@ class TimeReader:
         self, text: TextFile, examples: Sequence[str], options: TimeOptions, numbers: Numbers, heading: str = ""
     ) -> None:
         self._text, self._numbers = text, numbers
-        self._zone, self._dates = time_zone(options.timezone), Dates(options.date_order)
+        self._zone, self._dates = time_zone(options.timezone), Dates(options, text.preview)
         self._previous: float | None = None
         self.origin: float | None = None
         """For times of day with no date: the one that counts as zero."""
         self.clock = Clock()
+        self._epoch = EPOCH
+        """It has an offset if the file's dates have."""
         self._repeat_noticed = False
         self.stated_unit = next((per for unit, per in _UNITS.items() if _named(unit, heading)), None)
         self.per_second = self.stated_unit or 1.0
@@ -67,69 +71,85 @@ class TimeReader:
 
     def _learn_clock(self, spelled: list[re.Match[str]]) -> None:
         if not any(match["second"] for match in spelled):
-            raise self._text.error(f"times like {spelled[0][0]!r} lack seconds; save them as hh:mm:ss.000")
+            if not spelled[0]["day"]:
+                raise self._text.error(f"times like {spelled[0][0]!r} lack seconds; save them as hh:mm:ss.000")
+            self._text.warn(f"times like {spelled[0][0]!r} lack seconds, so each is taken at its full minute")
         for match in spelled:
             try:
-                if not match["day"]:
-                    self.origin = time_of_day(match).total_seconds()
-                    return
-                self.clock = Clock(True, self._zone or utc_offset(match))
-                return
+                first = self._dates.moment(match[0] if match["day"] else _ANY_DAY + match[0])
+            except AmbiguousDateError as cause:
+                raise self._text.error(str(cause)) from None
             except ValueError as cause:
                 fault = cause
+                continue
+            if match["day"]:
+                self.clock = Clock(True, self._zone or first.tzinfo)
+                self._epoch = EPOCH.replace(tzinfo=first.tzinfo and UTC)
+            else:
+                self.origin = (first.replace(tzinfo=None) - EPOCH).total_seconds()
+            return
         raise self._text.error(str(fault))
 
     def count_from(self, origin: float) -> None:
         """Give times of day as seconds from a moment before this file's first."""
         self._previous, self.origin = self.origin, origin
 
-    def read(self, cells: Sequence[str], lines: Sequence[int]) -> np.ndarray:
+    def read(self, cells: np.ndarray, lines: Sequence[int] | np.ndarray) -> np.ndarray:
         """Seconds, with NaN for each cell that is skipped."""
-        if (times := self._at_once(cells)) is None:
-            times = self._one_by_one(cells, lines)
-        return times if self.origin is None else self._since(self.origin, times)
-
-    def in_seconds(self, numbers: np.ndarray) -> np.ndarray | None:
-        """Numbers in this file's unit, or None if one of them is no time."""
-        times = numbers / self.per_second
-        return times if (np.abs(times) <= LARGEST_TIME_S).all() else None
-
-    def _at_once(self, cells: Sequence[str]) -> np.ndarray | None:
-        """The quick way, for plain numbers and ISO 8601."""
-        if self.numeric:
-            return None if (numbers := self._numbers.all(cells)) is None else self.in_seconds(numbers)
-        if not self.clock.dated:
-            if not _TIMES_OF_DAY.fullmatch("\n".join(cells) + "\n"):
-                return None
-            cells = [f"1970-01-01T{cell}" for cell in cells]
-        epoch = EPOCH.replace(tzinfo=UTC if self.clock.zone else None)
         try:
-            if set(map(itemgetter(16), cells)) != {":"}:  # the one before the seconds
-                return None
-            spans = map(sub, map(datetime.fromisoformat, cells), repeat(epoch))
-            times = np.fromiter(map(timedelta.total_seconds, spans), float, len(cells))
-        except (IndexError, TypeError, ValueError):
-            return None
-        return times if 0 <= times.min() <= times.max() < 4e9 else None
+            times = self._as_written(cells, lambda row, cause: self._text.skip(lines[row], cause))
+        except AmbiguousDateError as cause:
+            raise self._text.error(str(cause)) from None
+        if self.origin is not None:
+            return self._since(self.origin, times)
+        return self._placed(times, self._zone) if self._zone and self.clock.dated and not self._epoch.tzinfo else times
 
-    def _one_by_one(self, cells: Sequence[str], lines: Sequence[int]) -> np.ndarray:
-        one = self._number if self.numeric else self._dated if self.clock.dated else _since_midnight
-        times = []
-        for cell, line in zip(cells, lines, strict=True):
+    def run_backwards(self, cells: np.ndarray) -> bool:
+        """Whether these first times of a file show that the newest comes first."""
+        with suppress(AmbiguousDateError):
+            steps = np.diff(self._as_written(cells, lambda row, cause: None))
+            return self.origin is None and (steps < 0).sum() > max(2, 4 * (steps > 0).sum())
+        return False
+
+    def _as_written(self, cells: np.ndarray, refuse: Callable[[int, ValueError], None]) -> np.ndarray:
+        if self.numeric:
+            times = self._numbers.read(cells, refuse) / self.per_second
+            for row in np.flatnonzero(np.isnan(times)).tolist():
+                if cells[row].strip().lower() in BLANKS:
+                    refuse(row, ValueError("has no time"))
+        else:
+            times = self._dated((cells if self.clock.dated else _ANY_DAY + cells).tolist(), refuse)
+        for row in np.flatnonzero(np.abs(times) > (LARGEST_TIME_S if self.numeric else LARGEST_DATE_S)).tolist():
+            refuse(row, ValueError(f"{str(cells[row])[:40]!r} is not a time"))
+            times[row] = math.nan
+        return times
+
+    def _dated(self, cells: list[str], refuse: Callable[[int, ValueError], None]) -> np.ndarray:
+        def spelled(row: int) -> float:
             try:
-                times.append(one(cell.strip()))
-            except AmbiguousDateError as cause:
-                raise self._text.error(str(cause), line) from None
+                moment = self._dates.moment(cells[row])
+                if (moment.tzinfo is None) != (self._epoch.tzinfo is None):
+                    moment = self._like_the_others(moment)
+                return (moment - self._epoch).total_seconds()
             except ValueError as cause:
-                self._text.skip(line, cause)
-                times.append(math.nan)
-        return np.array(times, float)
+                refuse(row, cause)
+                return math.nan
 
-    def notice_repeated_hour(self, times: np.ndarray, lines: Sequence[int], keys: Sequence[object]) -> None:
+        spans = map(sub, map(datetime.fromisoformat, cells), repeat(self._epoch))
+        return np.array(mended(map(timedelta.total_seconds, spans), spelled), float)
+
+    def _like_the_others(self, moment: datetime) -> datetime:
+        if not self._zone:
+            raise ValueError(f"{moment} is among {self.clock}; give --timezone to read both")
+        return (
+            moment.astimezone(self._zone).replace(tzinfo=None) if moment.tzinfo else moment.replace(tzinfo=self._zone)
+        )
+
+    def notice_repeated_hour(self, times: np.ndarray, lines: np.ndarray, keys: np.ndarray) -> None:
         """Sorting would shuffle the hour that a local clock gives twice. Rows with equal keys should be in order."""
         if self.clock != Clock(dated=True) or self._repeat_noticed:
             return
-        codes = np.array([hash(key) for key in keys])
+        codes = np.fromiter(map(hash, keys.tolist()), np.int64, len(keys))
         order = np.argsort(codes, kind="stable")
         times, steps = times[order][1:], np.where(np.diff(codes[order]) == 0, np.diff(times[order]), 0)
         at_night = (steps < 0) & (steps > -3600) & (times % DAY < 4 * 3600)
@@ -137,11 +157,6 @@ class TimeReader:
             self._repeat_noticed = True
             line = lines[order[1:][at_night].min()]
             self._text.warn(f"line {line}: time goes back, and rows are sorted; if summer time ended, give --timezone")
-
-    def _number(self, cell: str) -> float:
-        if not abs(time := self._numbers.one(cell) / self.per_second) <= LARGEST_TIME_S:
-            raise ValueError(f"{cell[:40]!r} is not a time")
-        return time
 
     def _since(self, origin: float, times_of_day: np.ndarray) -> np.ndarray:
         if not (known := ~np.isnan(times_of_day)).any():
@@ -155,33 +170,26 @@ class TimeReader:
         self._previous = float(times[known][-1])
         return (times - origin).round(6)
 
-    def _dated(self, cell: str) -> float:
-        try:
-            moment = datetime.fromisoformat(cell if cell[16:17] == ":" else "")
-        except ValueError:
-            moment = self._dates.moment(cell)
-        if not 1000 < moment.year < 5000:
-            raise ValueError(f"{cell!r} is not a time")
-        if moment.tzinfo is None and self._zone:
-            return self._local(moment.replace(tzinfo=self._zone))
-        if (moment.tzinfo is None) != (self.clock.zone is None):
-            raise ValueError(f"{cell!r} is among {self.clock}; give --timezone to read both")
-        return moment.timestamp() if moment.tzinfo else (moment - EPOCH).total_seconds()
-
-    def _local(self, moment: datetime) -> float:
+    def _placed(self, local: np.ndarray, zone: tzinfo) -> np.ndarray:
         """The hour that comes twice when summer time ends is taken as the second once the clock has gone back."""
-        time, second_pass = moment.timestamp(), moment.replace(fold=1).timestamp()
-        if self._previous is not None and time + 60 < self._previous <= second_pass + 60:
-            time = second_pass
-        self._previous = time
-        return time
+        known = np.flatnonzero(~np.isnan(local))
+        quarters, which = np.unique(local[known] // 900, return_inverse=True)
+        offsets = np.array([_offsets(zone, quarter * 900) for quarter in quarters.tolist()]).reshape(-1, 2)
+        first, second = (local[known, None] - offsets[which]).T
+        for row in np.flatnonzero(second > first).tolist():
+            previous = first[row - 1] if row else self._previous
+            if previous is not None and first[row] + 60 < previous <= second[row] + 60:
+                first[row] = second[row]
+        local[known], self._previous = first, first[-1] if len(known) else self._previous
+        return local
+
+
+@lru_cache(maxsize=40_000)
+def _offsets(zone: tzinfo, local: float) -> list[float]:
+    """At the first and at the second pass of a local time. They differ only when the clocks change."""
+    moment = (EPOCH + timedelta(seconds=local)).replace(tzinfo=zone)
+    return [local - moment.replace(fold=fold).timestamp() for fold in (0, 1)]
 
 
 def _named(pattern: str, heading: str) -> bool:
     return any(re.fullmatch(pattern, word) for word in words(heading))
-
-
-def _since_midnight(cell: str) -> float:
-    if not (match := SPELLED.fullmatch(cell)) or match["day"] or not match["second"]:
-        raise ValueError(f"{cell[:40]!r} is not a time of day")
-    return time_of_day(match).total_seconds()

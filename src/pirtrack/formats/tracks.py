@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 import numpy as np
 
+from pirtrack.errors import InputError
 from pirtrack.formats.cells import cell_text, text_cell
 from pirtrack.formats.clock import Clock, TimeOptions
+from pirtrack.formats.containers import parts_of
 from pirtrack.formats.rows import Rows, in_order
 from pirtrack.formats.sensor_ids import listing
-from pirtrack.formats.table import Table, header_at
+from pirtrack.formats.table import Cells, Table, header_at
 from pirtrack.formats.text_file import TextFile
 from pirtrack.frames import Frame, Person, RoomState
 
@@ -115,7 +117,10 @@ def _open(path: str | Path, options: TimeOptions) -> Table:
         start = table.find("start")
         return [start] if start is not None and _lists_stays(table) else table.time_columns(options.time_column)
 
-    text = TextFile(path)
+    part, *others = parts_of(path)
+    if others:
+        raise InputError(f"{path}: holds {len(others) + 1} tables, where one is needed")
+    text = TextFile(part)
     for index, _ in text.filled_lines():
         if table := header_at(text, index, time_columns):
             table.begin(time_columns(table), options)
@@ -129,9 +134,9 @@ def _stays(table: Table) -> list[Stay]:
     stays = []
     end, room = table.find("end") or 0, table.find("room") or 0
     for block in table.blocks():
-        lines, columns = table.columns(block)
-        starts, ends = table.read_times(lines, columns).tolist(), table.times.read(columns[end], lines).tolist()
-        for line, stay in zip(lines, map(Stay, starts, ends, map(cell_text, columns[room])), strict=True):
+        cells = table.cells(block, [end, room])
+        starts, ends = table.read_times(cells).tolist(), table.times.read(cells.columns[end], cells.lines).tolist()
+        for line, stay in zip(cells.lines, map(Stay, starts, ends, map(cell_text, cells.columns[room])), strict=True):
             if stay.end < stay.start or not stay.room:
                 table.text.skip(line, "ends before it starts" if stay.room else "names no room")
             elif stay.start <= stay.end:
@@ -151,14 +156,12 @@ def _frames(table: Table) -> list[Frame]:
         # The row of an empty frame may stop after its time.
         padding = table.delimiter * (len(table.names) - 1)
         padded = [line if table.delimiter in line or not line.strip() else line + padding for line in block.lines]
-        lines, columns = table.columns(block._replace(lines=padded))
-        times.append(stamps := table.read_times(lines, columns))
-        numbers += lines
-        rows += zip(
-            *(_column(table, name, place, lines, columns, stamps) for name, place in places.items()), strict=True
-        )
+        cells = table.cells(block._replace(lines=padded), [place for place in places.values() if place is not None])
+        times.append(stamps := table.read_times(cells))
+        numbers += cells.lines.tolist()
+        rows += zip(*(_column(table, name, place, cells, stamps) for name, place in places.items()), strict=True)
     every = Rows(np.concatenate(times), np.array(numbers, int), {}, np.fromiter(rows, object, len(rows)))
-    table.times.notice_repeated_hour(every.times, numbers, [row[0] for row in rows])
+    table.times.notice_repeated_hour(every.times, every.lines, np.array([row[0] for row in rows], object))
     labels = [*dict.fromkeys(row[0] for row in compress(rows, ~np.isnan(every.times)) if row[0])]
     numbered = all(label.removesuffix(".0").isdecimal() and len(label) < 16 for label in labels)
     tracks = {label: int(float(label)) if numbered else place for place, label in enumerate(labels, 1)}
@@ -171,25 +174,21 @@ def _frames(table: Table) -> list[Frame]:
     return [_frame(table.text, time, group, tracks) for time, group in groupby(ordered, lambda row: row[0])]
 
 
-def _column(
-    table: Table, name: str, place: int | None, lines: Sequence[int], columns: list[Sequence[str]], times: np.ndarray
-) -> list[Any]:
+def _column(table: Table, name: str, place: int | None, cells: Cells, times: np.ndarray) -> list[Any]:
     """One column's values, with None for blanks. A row with an unreadable number loses its time."""
     if place is None:
-        return [None] * len(lines)
-    cells = columns[place]
+        return [None] * len(times)
+    column = cells.columns[place]
     if name in ("track", "room", "zone", "name"):
-        texts = {cell: None if cell.strip() in _NOTHING else cell_text(cell) for cell in set(cells)}
-        return [texts[cell] for cell in cells]
-    if (values := table.numbers.all(cells)) is None:
-        values = np.full(len(cells), np.nan)
-        for row in np.flatnonzero(~np.isnan(times)).tolist():
-            try:
-                values[row] = table.numbers.one(cells[row])
-            except ValueError as cause:
-                table.text.skip(lines[row], f"{name}: {cause}")
-                times[row] = np.nan
-    return [None if value != value else value for value in values.tolist()]
+        texts = {cell: None if cell.strip() in _NOTHING else cell_text(cell) for cell in set(column)}
+        return [texts[cell] for cell in column]
+
+    def refuse(row: int, cause: ValueError) -> None:
+        if not math.isnan(times[row]):
+            table.text.skip(cells.lines[row], f"{name}: {cause}")
+            times[row] = math.nan
+
+    return [None if value != value else value for value in table.numbers.read(column, refuse).tolist()]
 
 
 def _frame(text: TextFile, time: float, rows: Iterable[tuple[float, int, Any]], tracks: dict[str, int]) -> Frame:
