@@ -44,7 +44,7 @@ def test_the_rows_that_are_written():
 
 @pytest.mark.parametrize("clock", [Clock(), Clock(dated=True), Clock(True, UTC)], ids=str)
 def test_everything_comes_back(saved, clock):
-    frames = [*FRAMES, Frame(0.400001, (Person(7, -1, 2, "=1+1", 'a "b", c; d', "Zoë", 0.25),), 0.5)]
+    frames = [*FRAMES, Frame(0.400001, (Person(7, -1, 2, "=1+1", 'a "b", c; d', "Zoë", 0.25),), 0.5), Frame(0.5, (), 0)]
     assert read_tracks(saved(written(frames, clock))) == (frames, clock)
     assert read_tracks(saved(written([])))[0] == []
 
@@ -59,13 +59,15 @@ def test_a_repeated_frame_is_left_out_except_in_an_analog_room(room, times):
 def test_a_room_gets_a_row_at_first_and_then_when_it_changes():
     hall, bath = RoomState("=hall", 1, 0.97, True), RoomState("bath", 0, 0, False)
     states = [(hall, bath), (hall, RoomState("bath", 0, 0.0001, False)), (hall, RoomState("bath", 0, 0.2, True))]
-    frames = [Frame(time, rooms=rooms) for time, rooms in enumerate(states)]
+    frames = [Frame(time, rooms=rooms) for time, rooms in enumerate([*states, ()])]
     assert list(writing_rooms(file := io.StringIO(), frames, Clock())) == frames
     assert file.getvalue().splitlines() == [
         "time,room,count,probability,occupied",
         "0.000,'=hall,1,0.970,1",
         "0.000,bath,0,0.000,0",
         "2.000,bath,0,0.200,1",
+        "3.000,'=hall,,,",
+        "3.000,bath,,,",
     ]
 
 

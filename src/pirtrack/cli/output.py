@@ -15,7 +15,7 @@ from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
 from pirtrack.progress import Progress, unwatched
 
-_NOT_TEXT = frozenset([".xlsx", ".xlsm", ".xls", ".ods", ".docx", ".pdf", ".png", ".jpg", ".parquet", ".feather", ".sqlite", ".db", ".zip", ".xz", ".bz2"])
+_NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".docx", ".pdf", ".png", ".parquet", ".sqlite", ".db", ".zip", ".xz")
 
 
 def check_names_a_file(path: Path) -> None:

@@ -61,7 +61,8 @@ class CasasLog:
                     self.text.skip(block.numbers[row], f"{line[:60]!r} is not a date, a time, a sensor and its state")
             if len(rows := np.flatnonzero(days != "")):
                 lines = block.numbers.start + rows
-                numbers = states.of(*zip(*map(divided, fields[rows].tolist()), strict=True), lines=lines)
+                names, words = zip(*map(divided, fields[rows].tolist()), strict=True)
+                numbers = states.of(names, words, lines)
                 used = numbers != LEFT_OUT
                 times = self.times.read(days[rows[used]] + " " + hours[rows[used]], lines[used])
                 yield Rows(times, lines[used], {}, states.for_rows(numbers[used]), block.waited)

@@ -61,7 +61,7 @@ class Source:
         self._check_rates()
 
     def _with_levels_as_states(self, rows: Rows) -> Rows:
-        """An on/off sensor that was sampled as 0 and 1 gives an event at each change. With no 0 at all, each 1 is one."""
+        """An on/off sensor sampled as 0 and 1 gives an event at each change, or at each 1 if a file has no 0."""
         if not (sampled := [sensor for sensor in rows.samples if sensor in self.ids.on_off]):
             return rows
         states = np.full(len(rows.times), None) if rows.states is None else rows.states.copy()

@@ -42,38 +42,46 @@ def write_tracks(
         file.write(",".join(COLUMNS) + "\n")
     analog = site.analog_rooms.keys() if site else set[str]()
     every_frame = site is None or len(analog) == len(site.rooms)
-    nobody, written, before = ["," * (len(COLUMNS) - 1) + "\n"], -math.inf, None
+    nobody, written, before = "," * (len(COLUMNS) - 1), -math.inf, None
     for time, people, confidence, _ in frames:
         sure = _decimal(confidence)
         rows = [
             f",{track},{_decimal(x)},{_decimal(y)},{_texts(room, zone, name)},{_decimal(spread)},{sure}\n"
             for track, x, y, room, zone, name, spread in people
-        ]
+        ] or [f"{nobody}{sure if confidence == 0 else ''}\n"]  # a confidence of 0 says that nobody was watching
         if every_frame or rows != before or any(person.room in analog for person in people):
             # Frames less than a microsecond apart must not be read back as one.
             written, before = max(round(time, 6), written + 1e-6), rows
             stamp = clock.format(written)
-            file.write(stamp + stamp.join(rows or nobody))
+            file.write(stamp + stamp.join(rows))
 
 
 def writing_rooms(file: TextIO, frames: Iterable[Frame], clock: Clock) -> Iterator[Frame]:
-    """Passes the frames on, and writes a row for each room of the first and then whenever a room's values change."""
+    """Passes the frames on, and writes a row for each room of the first and then whenever a room's values change.
+
+    A frame without rooms begins a time that is unknown, and gives each room a row of empty cells.
+    """
     file.write(",".join(ROOM_COLUMNS) + "\n")
     before: Sequence[RoomState] = ()
     written: dict[str, str] = {}
     for frame in frames:
         if frame.rooms is not before:
-            rows = []
-            for state in compress(frame.rooms, map(is_not, frame.rooms, before)) if before else frame.rooms:
-                row = f",{_texts(state.room)},{state.count},{state.probability:.3f},{state.occupied:.0f}\n"
-                if written.get(state.room) != row:
-                    written[state.room] = row
-                    rows.append(row)
-            if rows:
+            cells = {
+                state.room: f"{state.count},{state.probability:.3f},{state.occupied:.0f}"
+                for state in changed_rooms(before, frame.rooms)
+            }
+            cells = cells if frame.rooms else dict.fromkeys(written, ",,")
+            if rows := [f",{_texts(room)},{own}\n" for room, own in cells.items() if written.get(room) != own]:
                 stamp = clock.format(frame.time)
                 file.write(stamp + stamp.join(rows))
+                written.update(cells)
             before = frame.rooms
         yield frame
+
+
+def changed_rooms(before: Sequence[RoomState], now: Sequence[RoomState]) -> Iterable[RoomState]:
+    """Those that may have changed. The tracker hands on the same object for a room that has not."""
+    return compress(now, map(is_not, now, before)) if len(before) == len(now) else now
 
 
 def _decimal(number: float | None) -> str:
