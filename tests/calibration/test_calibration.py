@@ -102,6 +102,18 @@ def test_a_network_that_makes_tracking_worse_is_left_out(monkeypatch):
     assert "give it more rounds" in found.findings[-1]
 
 
+def test_a_model_outlasts_new_names_for_its_room_and_sensors():
+    renamed = Site(
+        room=[WALL.rooms[0].model_dump() | {"name": "den", "uid": "room"}],
+        sensor=[s.model_dump() | {"id": f"new {s.id}", "uid": s.id, "room": "den"} for s in WALL.sensors],
+    )
+    readings, model = World(WALL, 2, hardware=5).populate(1).advance(5)[0], CalibratedModel(calibrated().model)
+    signals = {f"new {id}": signal for id, signal in readings.signals.items()}
+    *_, before = Tracker(Site(room=WALL.rooms, sensor=WALL.sensors), 1, model).track([readings])
+    *_, after = Tracker(renamed, 1, model).track([Readings(signals)])
+    assert after.people == (before.people[0]._replace(room="den"),)
+
+
 def test_a_model_is_refused_for_another_site(tmp_path):
     calibrated().model.save(tmp_path / "wall.model")
     with pytest.raises(InputError, match=r"another site.*'s1' has another position"):

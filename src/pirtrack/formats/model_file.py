@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,19 +12,29 @@ import numpy as np
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
 from pirtrack.formats.tensor_file import TensorFormat
-from pirtrack.site import Site
+from pirtrack.site import Sensor, Site
 
 _FORMAT = TensorFormat("model", version=1, made_by="fit")
 
 
-def layout_of(site: Site) -> dict[str, Any]:
-    """What a model depends on: each analog sensor's place and view, and its room's outline, as JSON gives it back."""
+def layout_of(site: Site, rooms: Container[str] | None = None) -> dict[str, Any]:
+    """What a model depends on: each analog sensor's place and view, and its room's outline, as JSON gives it back.
+
+    Sensors and rooms go by their identities, so that a model outlasts a new name.
+    """
     return {
-        sensor.id: sensor.model_dump(mode="json", exclude={"id", "topic", "leads_to"})
-        | {"outline": site.room_named[room].model_dump(mode="json")["outline"]}
-        for room, sensors in site.analog_rooms.items()
-        for sensor in sensors
+        sensor.identity: sensor.model_dump(mode="json", exclude={"id", "uid", "topic", "leads_to"})
+        | {"room": room.identity, "outline": room.model_dump(mode="json")["outline"]}
+        for room in site.rooms
+        if rooms is None or room.name in rooms
+        for sensor in site.analog_rooms.get(room.name, ())
     }
+
+
+def sensors_of(site: Site, identities: Iterable[str]) -> tuple[Sensor, ...]:
+    """A model's sensors as the site has them now, in the model's order."""
+    known = {sensor.identity: sensor for sensor in site.sensors}
+    return tuple(known[identity] for identity in identities)
 
 
 @dataclass(frozen=True)

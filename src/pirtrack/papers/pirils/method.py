@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from pirtrack.errors import InputError
-from pirtrack.formats.model_file import ModelFile, layout_of
+from pirtrack.formats.model_file import ModelFile, layout_of, sensors_of
 from pirtrack.frames import Frame, Person
 from pirtrack.papers.pirils.classifier import NO_TARGET, Classifier
 from pirtrack.papers.pirils.features import WINDOW
@@ -29,10 +29,12 @@ METHOD = "pirils"
 
 
 def to_model_file(site: Site, classifiers: Mapping[str, Classifier], window: int = WINDOW) -> ModelFile:
-    rooms = {room: [sensor.id for sensor in site.analog_rooms[room]] for room in classifiers}
-    layout = {name: sensor for name, sensor in layout_of(site).items() if sensor["room"] in rooms}
-    arrays = {key: array for room, one in classifiers.items() for key, array in one.arrays(f"{room}/").items()}
-    return ModelFile(METHOD, layout, {"window": window, "rooms": rooms}, arrays)
+    rooms, arrays = {}, {}
+    for room, classifier in classifiers.items():
+        identity = site.room_named[room].identity
+        rooms[identity] = [sensor.identity for sensor in site.analog_rooms[room]]
+        arrays |= classifier.arrays(f"{identity}/")
+    return ModelFile(METHOD, layout_of(site, classifiers), {"window": window, "rooms": rooms}, arrays)
 
 
 class PirilsModel:
@@ -47,10 +49,12 @@ class PirilsModel:
 
     def estimators(self, site: Site, people: int | None) -> dict[str, RoomEstimator]:
         self._file.check_site(site)
-        return {
-            room: PirilsRoom(site, room, Cutter(self._sensors[room], self._window), classifier, people)
-            for room, classifier in self._classifiers.items()
-        }
+        found: dict[str, RoomEstimator] = {}
+        for identity, classifier in self._classifiers.items():
+            sensors = sensors_of(site, self._sensors[identity])
+            room, cutter = sensors[0].room, Cutter([sensor.id for sensor in sensors], self._window)
+            found[room] = PirilsRoom(site, room, cutter, classifier, people)
+        return found
 
 
 class PirilsRoom:

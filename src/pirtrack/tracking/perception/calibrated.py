@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pirtrack.errors import InputError
-from pirtrack.formats.model_file import ModelFile, layout_of
+from pirtrack.formats.model_file import ModelFile, layout_of, sensors_of
 from pirtrack.site import Site
 from pirtrack.tracking.estimator import RoomEstimator
 from pirtrack.tracking.perception.optics import Optics
@@ -18,13 +18,12 @@ _ARRAYS = tuple(key for key in Optics._fields if key not in _NUMBERS)
 
 
 def to_model_file(site: Site, optics: Mapping[str, Optics]) -> ModelFile:
-    layout = {name: sensor for name, sensor in layout_of(site).items() if sensor["room"] in optics}
-    rooms = [{"name": room, "sensors": [sensor.id for sensor in site.analog_rooms[room]]} for room in optics]
+    rooms: list[dict[str, Any]] = [{"sensors": [s.identity for s in site.analog_rooms[room]]} for room in optics]
     arrays: dict[str, Any] = {}
     for number, (room, each) in enumerate(zip(rooms, optics.values(), strict=True)):
         room |= {key: getattr(each, key) for key in _NUMBERS}
         arrays |= {f"{number}.{key}": getattr(each, key) for key in _ARRAYS}
-    return ModelFile(METHOD, layout, {"rooms": rooms}, arrays)
+    return ModelFile(METHOD, layout_of(site, optics), {"rooms": rooms}, arrays)
 
 
 class CalibratedModel:
@@ -40,9 +39,7 @@ class CalibratedModel:
                 optics = Optics(**arrays, **{key: room[key] for key in _NUMBERS})
             except KeyError as error:
                 raise InputError(f"the model is damaged: it lacks {error}") from None
-            by_id = {sensor.id: sensor for sensor in site.analog_rooms[room["name"]]}
-            # The model's order of sensors, whatever the order in the site file is now.
-            sensors = tuple(by_id[name] for name in room["sensors"])
+            sensors = sensors_of(site, room["sensors"])
             as_fitted = Site(room=site.rooms, door=site.doors, zone=site.zones, sensor=sensors)
-            found[room["name"]] = AnalogRoom(as_fitted, room["name"], people, optics)
+            found[sensors[0].room] = AnalogRoom(as_fitted, sensors[0].room, people, optics)
         return found
