@@ -14,7 +14,7 @@ TIMES = np.arange(15_000) / 50
 
 
 def lively(seed, times=TIMES):
-    return Signal(times, 512 + 200 * np.sin(3 * times + seed) + np.random.default_rng(seed).normal(0, 2, len(times)))
+    return Signal(times, 512 + 200 * np.sin((3 + seed) * times) + np.random.default_rng(seed).normal(0, 2, len(times)))
 
 
 def faulty_room():
@@ -62,5 +62,5 @@ def test_the_command_needs_no_site(pirtrack, tmp_path):
         for time, value in zip(*lively(1, TIMES[:500]), strict=True)
     )
     done = pirtrack("inspect", "-", "--plot", "a.svg", stdin="time,good,flat,pir\n" + rows)
-    assert "good ok 50.0 Hz" in " ".join(done.stdout.split()) and "flat\n  It never changes" in done.stdout
+    assert "good good ok 50.0 Hz" in " ".join(done.stdout.split()) and "flat\n  It never changes" in done.stdout
     assert "<!-- pir -->" in (tmp_path / "a.svg").read_text()

@@ -11,6 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from pirtrack.diagnostics.excerpts import Excerpts
+from pirtrack.diagnostics.quality import Quality
 from pirtrack.errors import InputWarning
 from pirtrack.formats.sensor_names import kind_of
 from pirtrack.plotting.canvas import thinning_step
@@ -41,6 +43,8 @@ class Findings:
     gaps: int = 0
     gap_seconds: float = 0.0
     hold: float | None = None
+    quality: Quality | None = None
+    """Of an analog signal, in its liveliest minute."""
     _sums: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -100,6 +104,7 @@ class Diagnosis:
         self.start, self.end = math.inf, -math.inf
         self._rooms: list[tuple[list[str], Conditioner]] = []
         self._monitor = SwitchMonitor(())
+        self._excerpts = Excerpts()
         for sensor in site.sensors if site else ():
             self._meet(sensor.id, sensor.kind)
         for sensors in site.analog_rooms.values() if site else ():
@@ -112,6 +117,9 @@ class Diagnosis:
                 self._follow_signals(readings)
                 self._follow_events(readings)
                 self.end = readings.end
+        full_scales = {sensor.id: sensor.full_scale for sensor in site.sensors} if site else {}
+        for name, quality in self._excerpts.qualities(full_scales).items():
+            self.sensors[name].quality = quality
         for switch in self._monitor.switches.values():
             self.sensors[switch.sensor].hold = switch.hold
         for findings in self.sensors.values():
@@ -128,6 +136,7 @@ class Diagnosis:
 
     def _follow_signals(self, readings: Readings) -> None:
         signals = {sensor: signal for sensor, signal in readings.signals.items() if len(signal.times)}
+        self._excerpts.add(signals)
         new = [sensor for sensor in signals if sensor not in self.sensors]
         for sensor in new:
             self._meet(sensor, "analog")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from textwrap import fill, indent
 from typing import Any
 
 import numpy as np
 
 from pirtrack.diagnostics.diagnosis import GAP_S, TRACE_POINTS, Diagnosis, Findings
+from pirtrack.diagnostics.quality import Grade, Quality
 from pirtrack.formats.clock import Clock, duration
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.plotting.canvas import COLOURS, picture, thinning_step, time_axis
@@ -33,7 +35,7 @@ def describe(diagnosis: Diagnosis, clock: Clock) -> str:
     """A table for each kind of sensor, and then what is wrong and what to try."""
     start, end = diagnosis.start, diagnosis.end
     analog, switches = (
-        [["analog", "condition", "rate", "range", "noise", "clipping"]],
+        [["analog", "signal", "condition", "rate", "range", "swing", "noise", "clipping"]],
         [["on/off", "condition", "went on", "hold"]],
     )
     notes: dict[str, list[str]] = {}
@@ -45,7 +47,9 @@ def describe(diagnosis: Diagnosis, clock: Clock) -> str:
             ends = dict.fromkeys(f"{round(value, 3):g}" for value in _extremes(found)) if found.count else {}
             span = "always " * (len(ends) == 1) + " to ".join(ends)
             signs = [_shown(found.mean("noise"), "{:.2%}"), _shown(found.mean("clipping"), "{:.0%}")]
-            analog.append([*row, _shown(found.rate, "{:.1f} Hz"), span, *signs])
+            quality = found.quality or Quality(Grade.SILENT)
+            rate, swing = _shown(found.rate, "{:.1f} Hz"), _shown(quality.swing, "{:.0%}")
+            analog.append([row[0], quality.grade, row[1], rate, span, swing, *signs])
         else:
             switches.append([*row, str(found.count), "" if found.hold is None else duration(found.hold)])
         for note in _notes(found, shares):
@@ -54,18 +58,27 @@ def describe(diagnosis: Diagnosis, clock: Clock) -> str:
         notes["Left out, as no motion sensor or door by its name."] = sorted(diagnosis.others)
     parts = [f"{duration(end - start)}, from {clock.format(start)} to {clock.format(end)}"]
     parts += [_table(rows) for rows in (analog, switches) if len(rows) > 1]
-    parts += [f"{listing(sensors)}\n  {note}" for note, sensors in notes.items()] or ["No fault was found."]
-    return "\n\n".join(parts)
+    return "\n\n".join(parts + (_paragraphs(notes) or ["No fault was found."]))
+
+
+def describe_wave_test(qualities: Mapping[str, Quality]) -> str:
+    rows = [["channel", "signal", "swing", "noise", "rate"]]
+    notes: dict[str, list[str]] = {}
+    for sensor, quality in qualities.items():
+        measured = _shown(quality.swing, "{:.0%}"), _shown(quality.noise, "{:.2%}"), _shown(quality.rate, "{:.1f} Hz")
+        rows.append([listing([sensor]), quality.grade, *measured])
+        notes.setdefault(quality.advice, []).append(sensor)
+    return "\n\n".join([_table(rows), *_paragraphs(notes)])
+
+
+def _paragraphs(notes: Mapping[str, list[str]]) -> list[str]:
+    return [f"{listing(sensors)}\n{indent(fill(note, 100), '  ')}" for note, sensors in notes.items()]
 
 
 def _notes(found: Findings, shares: dict[Condition, float]) -> Iterator[str]:
     if found.kind == "analog" and found.count > 1:
-        low, high = _extremes(found)
-        if low == high:
-            yield "It never changes: a constant, an input that is not connected, or a sensor still warming up."
-            return
-        if np.isin(found.trace[:, 1:], (0, 1)).all():
-            yield 'It is only ever 0 or 1. Give it kind = "binary" in a site file, and inspect with --site.'
+        if found.quality and found.quality.grade is not Grade.GOOD:
+            yield found.quality.advice  # whatever conditions it had follow from this
             return
         if (found.mean("clipping") or 0) > MUCH_CLIPPING and Condition.STUCK not in shares:
             yield "It clips a lot, which hides detail. Lower its gain."

@@ -19,6 +19,12 @@ DEFAULT_FULL_SCALE = 1023.0
 _USUAL_FULL_SCALES = np.array([3.3, 5, 1023, 4095, 32767, 65535])
 
 
+def fitting_full_scale(highest: float, declared: float | None = None) -> float:
+    """As declared, unless this reading rules that out. Else the smallest usual full scale that holds it."""
+    fitting = float(_USUAL_FULL_SCALES[_USUAL_FULL_SCALES[:-1].searchsorted(highest / 1.05)])
+    return declared if declared and declared != DEFAULT_FULL_SCALE and highest <= 1.05 * declared else fitting
+
+
 class Conditioned(NamedTuple):
     first_step: int
     swings: np.ndarray  # (step, sensor, sample): about -1 to 1 from rail to rail; 0 where not usable

@@ -6,6 +6,7 @@ import { historyView } from "./history.js";
 import { liveView } from "./live.js";
 import { peopleView } from "./people.js";
 import { sensorsView } from "./sensors.js";
+import { waveView } from "./wave.js";
 
 /**
  * view(signal, argument)  returns an element, or a promise of one. The signal aborts when it must stop, and the
@@ -18,6 +19,7 @@ export const VIEWS = {
   live: { view: liveView, tab: "Live" },
   history: { view: historyView, tab: "History" },
   sensors: { view: sensorsView, tab: "Sensors" },
+  wave: { view: waveView, under: "sensors", withoutSite: true },
   people: { view: peopleView, tab: "People" },
   calibrate: { view: calibrateView, tab: "Calibrate" },
   edit: { view: editView, tab: "Edit site", withoutSite: true },
