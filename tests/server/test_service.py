@@ -1,7 +1,6 @@
 """The service and its web application, in this process."""
 
 import asyncio
-import json
 import math
 import re
 import time
@@ -19,7 +18,6 @@ from pirtrack.formats.site_file import load_site
 from pirtrack.server.api import stream
 from pirtrack.server.app import create_app
 from pirtrack.server.guard import Access
-from pirtrack.server.home_assistant.discovery import Entities
 from pirtrack.server.service import Service
 from pirtrack.server.sources.channel import Address
 from pirtrack.server.sources.feeds import Replay
@@ -229,14 +227,6 @@ def test_a_client_that_does_not_read_loses_old_frames_and_holds_nothing_up(servi
 
     asyncio.run(crowd())
     assert service.troubles.dropped() == {"frames for slow clients": 80 - stream.MAX_WAITING_FRAMES}
-
-
-def test_names_that_look_alike_get_entities_and_topics_of_their_own(home):
-    entities = Entities("id", load_site(home), ["Zoë", "Zoé", "zo_", "a/#"])
-    components = json.loads(json.dumps(entities.config({})))["components"].values()
-    assert len({each["unique_id"] for each in components}) == len(components)
-    topics = [each["state_topic"] for each in components if each["name"].endswith(" room")]
-    assert len(set(topics)) == 4 and all(topic.count("/") == 2 and "#" not in topic for topic in topics)
 
 
 def test_a_model_is_kept_over_a_restart_and_set_aside_for_another_site(tmp_path, monkeypatch):

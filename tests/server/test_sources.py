@@ -14,12 +14,13 @@ from pirtrack.formats.merging import joined
 from pirtrack.formats.site_file import load_site
 from pirtrack.readings import Event, Readings
 from pirtrack.server.clocks import NodeClock, ServerClock
-from pirtrack.server.sources import serial_port
+from pirtrack.server.sources import availability, serial_port
 from pirtrack.server.sources.broker import Broker
 from pirtrack.server.sources.channel import Address
 from pirtrack.server.sources.inbox import MAX_UNBOUND, PATIENCE_S
 from pirtrack.server.sources.mqtt_sensors import MqttSensors
 from pirtrack.server.sources.serial_lines import SerialLines
+from pirtrack.site import Site
 
 HALL, KITCHEN = "zigbee2mqtt/Hall motion", "cooker/binary_sensor/motion/state"
 BOOT_TEXT = (
@@ -42,8 +43,8 @@ def listening(site):
     return inbox, sensors
 
 
-def events_after(site_path, *messages):
-    inbox, sensors = listening(load_site(site_path))
+def events_after(site, *messages):
+    inbox, sensors = listening(site if isinstance(site, Site) else load_site(site))
     for topic, payload, *retained in messages:
         inbox.clock.skip(1)
         if topic is None:
@@ -126,15 +127,145 @@ def test_the_second_switch_of_a_device_is_not_mixed_with_its_first(home):
 
 def test_a_topic_that_never_made_sense_or_cannot_be_subscribed_to_is_named(home):
     inbox, sensors = listening(load_site(home))
-    sensors.receive(KITCHEN, b"detected", False)
+    sensors.receive(KITCHEN, b"maybe", False)
     (problem,) = inbox.troubles.problems()
-    assert KITCHEN in problem and "'detected' is not a state" in problem
+    assert KITCHEN in problem and "'maybe' is not on or off" in problem
     sensors.receive(KITCHEN, b"ON", False)
     sensors.receive(KITCHEN, b"stray", False)
     assert not inbox.troubles.problems()
     home.write_text(home.read_text().replace("Hall motion", r"Hall motion\n"))
     assert not [topic for topic in sensors.use(load_site(home)) if "Hall" in topic]
     assert "topic of hall" in inbox.troubles.problems()[0]
+
+
+def on_topic(topic, kind="binary", sensor="it"):
+    where = {"contact": {"room": "hall", "leads_to": "outside"}, "person": {"name": "Ann"}}.get(kind, {"room": "hall"})
+    sensors = [{"id": sensor, "kind": kind, "topic": topic, **where}]
+    return Site(name="Flat", room=[{"name": "hall"}], door=[{"joins": ["hall", "outside"]}], sensor=sensors)
+
+
+def states_after(site, *messages):
+    return [on for *_, on in events_after(site, *messages)]
+
+
+ZWAVE = "zwave/hall/notification/endpoint_0/Home_Security/Motion_sensor_status"
+
+
+@pytest.mark.parametrize(
+    ("topic", "kind", "on", "off"),
+    [
+        ("shellies/door/sensor/state", "contact", "open", "close"),
+        ("zigbee2mqtt/front/contact", "contact", "false", "true"),
+        (ZWAVE, "binary", {"time": 1, "value": 8}, {"time": 2, "value": 0}),
+        (ZWAVE, "binary", "8", "0"),
+        ("zwave/hall/48/0/Motion", "binary", {"time": 1, "value": True}, {"time": 2, "value": False}),
+        ("zwave/door/113/0/Access_Control/Door_state", "contact", {"value": 22}, {"value": 23}),
+        (
+            "tele/hub/SENSOR",
+            "binary",
+            *({"ZbReceived": {"it": {"Occupancy": n}, "b": {"Occupancy": 1}}} for n in (1, 0)),
+        ),
+        ("tele/hub/SENSOR", "contact", *({"ZbReceived": {"it": {"Contact": n}}} for n in (1, 0))),
+        ("z/radar", "presence", {"occupancy": False, "presence": True}, {"occupancy": True, "presence": False}),
+        ("ha/media_player/tv/state", "activity", "playing", "paused"),
+        ("ha/person/ann/state", "person", "home", "Work"),
+    ],
+)
+def test_on_and_off_as_each_source_says_them(topic, kind, on, off):
+    assert states_after(on_topic(topic, kind), (topic, on), (topic, off)) == [True, False]
+
+
+@pytest.mark.parametrize(("kind", "payload"), [("presence", "on"), ("activity", "playing"), ("person", "home")])
+def test_a_retained_state_that_lasts_for_hours_still_holds(kind, payload):
+    assert states_after(on_topic("t", kind), ("t", payload, True)) == [True]
+
+
+def test_what_a_starting_bridge_had_cached_is_not_motion_but_a_change_is(home, monkeypatch):
+    online, motion, still = ("zigbee2mqtt/bridge/state", "online"), *((HALL, {"occupancy": on}) for on in (True, False))
+    assert states_after(home, online, motion) == [False]
+    assert states_after(home, still, online, motion) == [False, True]
+    assert states_after(home, motion, ("zigbee2mqtt/bridge/state", "offline"), online, motion) == [True, None, False]
+    monkeypatch.setattr(availability, "STARTING_S", 0)
+    assert states_after(home, online, motion) == [True]
+
+
+def test_motion_counts_after_an_outage_in_which_its_off_was_lost(home):
+    motion = (HALL, {"occupancy": True})
+    assert states_after(home, motion, (None, False), (None, True), motion) == [True, None, False, True]
+
+
+@pytest.mark.parametrize(
+    ("topic", "payload", "notices", "goes"),
+    [
+        ("z2m/hall", {"occupancy": False}, "z2m/bridge/state", True),
+        ("house/zigbee/hall/occupancy", "false", "house/zigbee/bridge/state", True),
+        ("stream/binary_sensor/hall/state", "off", "homeassistant/status", True),
+        ("esp/binary_sensor/hall/state", "OFF", "homeassistant/status", False),
+        ("esp/binary_sensor/hall/state", "OFF", "esp/status", True),
+    ],
+)
+def test_a_sensor_goes_with_its_own_bridge(topic, payload, notices, goes):
+    assert states_after(on_topic(topic), (topic, payload), (notices, "offline")) == [False] + [None] * goes
+
+
+@pytest.mark.parametrize(
+    ("payload", "cause"),
+    [
+        ({"bewegung": 1}, "bewegung"),
+        ("TOGGLE", "SwitchMode"),
+        ({"Switch1": {"Action": "TOGGLE"}}, "SwitchMode"),
+        ({"ZbReceived": {"0x12AB": {"Occupancy": 1}}}, "0x12AB"),
+    ],
+)
+def test_a_topic_that_gives_nothing_usable_says_why(payload, cause):
+    inbox, sensors = listening(on_topic("t"))
+    sensors.receive("t", json.dumps(payload).encode(), False)
+    assert cause in inbox.troubles.problems()[0]
+
+
+@pytest.mark.parametrize("only_source", [True, False])
+def test_sensors_with_no_topic_are_named_unless_another_source_may_have_them(only_source):
+    inbox = still_inbox(site := on_topic(None))
+    MqttSensors(inbox, only_source).use(site)
+    assert ["cannot deliver it" in problem for problem in inbox.troubles.problems()] == [True] * only_source
+
+
+def test_the_editor_is_offered_real_sensors_of_the_right_kinds_under_ids_of_their_own():
+    inbox, sensors = listening(on_topic("t"))
+    for name in ("flat_hall_occupancy", "flat_occupancy_2", "hall_occupancy", "front_door", "den_window", "a_battery"):
+        sensors.receive(f"ha/binary_sensor/{name}/state", b"on", True)
+    for topic in ("zigbee2mqtt/hall/motion", "zigbee2mqtt/den/motion", "loft/binary_sensor/pir/state"):
+        sensors.receive(topic, b"ON", True)
+    assert {heard.id: heard.kind for heard in inbox.heard()} == {
+        **dict.fromkeys(("hall_occupancy", "hall/motion", "den/motion", "loft/pir"), "binary"),
+        **dict.fromkeys(("front_door", "den_window"), "contact"),
+    }
+
+
+def test_a_held_stream_waits_so_that_late_changes_keep_their_times(home):
+    inbox = still_inbox(load_site(home))
+    inbox.clock.skip(1)
+    inbox.hold(1000)
+    inbox.clock.skip(49)
+    assert inbox.take(50).until == 1
+    for time, on in ((20, True), (30, False), (99, True)):
+        inbox.put_state(Address("late", "hall"), "binary", on, stale=False, time=time)
+    inbox.release()
+    assert inbox.take(50).events == [(20, "hall", True), (30, "hall", False), (50, "hall", True)]
+
+
+def test_a_serial_port_that_gives_nothing_usable_says_why(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(serial_port, "SILENCE_S", 0.1)
+    inbox, stopping = still_inbox(load_site(home)), threading.Event()
+    (port,) = serial_port.serial_ports(inbox, [str(tmp_path / "port")], 115200, 50)
+    with Board(tmp_path / "port") as board:
+        threading.Thread(target=port, args=(stopping,), daemon=True).start()
+        try:
+            eventually(lambda: "sends no readings" in str(inbox.troubles.problems()))
+            eventually(lambda: board.write(b"pir:1\n") or "sends pir; no sensor" in str(inbox.troubles.problems()))
+            eventually(lambda: board.write(b"hall:1\n") or not inbox.troubles.problems())
+        finally:
+            stopping.set()
 
 
 def test_a_flood_is_cut_short_but_ends_in_the_right_state(home):

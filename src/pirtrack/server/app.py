@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse
 from pirtrack.errors import InputError
 from pirtrack.server.api import pages, past, present, stream
 from pirtrack.server.guard import Access, Guard
+from pirtrack.server.home_assistant import routes as home_assistant
 from pirtrack.server.page.routes import add_page
 from pirtrack.server.service import Service
 
@@ -41,5 +42,6 @@ def create_app(service: Service, access: Access | None = None) -> FastAPI:
 
     for routes in (present.router(service, access), past.router(service), stream.router(service), pages.router(access)):
         app.include_router(routes)
+    app.include_router(home_assistant.router(service))
     add_page(app, service)
     return app

@@ -24,6 +24,7 @@ from pirtrack.server.data_folder import claim, damage_notices
 from pirtrack.server.history.reader import History
 from pirtrack.server.history.recorder import Recorder
 from pirtrack.server.history.writer import SETTLING_S, HistoryWriter, Retention
+from pirtrack.server.home_assistant.client import Hass
 from pirtrack.server.loop import Listener, TrackingLoop
 from pirtrack.server.people import People
 from pirtrack.server.sources.channel import Heard
@@ -61,6 +62,7 @@ class Service:
         self._site_file = WatchedFile(self.site_path)
         self.site: Site | None = load_site(site_path) if self.site_path.is_file() else None
         self.calibrated = False
+        self.hass: Hass | None = None
         self.model_path = self.data / "model.safetensors"
         self._installs = 0
         self._installing = threading.RLock()

@@ -32,6 +32,9 @@ def serve(
     allow_host: Annotated[
         list[str] | None, _option(NETWORK, "A further name of this server, such as a proxy's. Needs a login.")
     ] = None,
+    hass: Annotated[
+        str | None, _option(SOURCES, "Home Assistant's address, with a long-lived token in PIRTRACK_HASS_TOKEN.")
+    ] = None,
     serial: Annotated[
         list[str] | None, _option(SOURCES, "A board's port, or NAME=PORT for several. May be a wildcard.")
     ] = None,
@@ -70,8 +73,8 @@ def serve(
     """Track live, with a web page, an API, Home Assistant and a history."""
     if replay and simulate:
         raise InputError("give --replay or --simulate, not both")
-    if speed != 1 and (serial or not (replay or simulate) or math.isnan(speed)):
-        raise InputError("--speed is for --replay or --simulate, without --serial")
+    if speed != 1 and (serial or hass or not (replay or simulate) or math.isnan(speed)):
+        raise InputError("--speed is for --replay or --simulate, without --serial or --hass")
     if {*discovery_prefix} & {*"+#"} or not discovery_prefix:
         raise InputError("--discovery-prefix must be a topic with no wildcard")
 
@@ -87,8 +90,13 @@ def serve(
         from pirtrack.server.sources.broker import Broker, BrokerLink
 
         broker = Broker.at(mqtt, os.environ.get(PASSWORD_VARIABLE), mqtt_ca)
+    if hass:
+        from pirtrack.server.home_assistant.client import Hass
+        from pirtrack.server.sources.hass_states import HassLink
+
+        home = Hass.at(hass)
     times = TimeOptions(rate, time_column, timezone, date_order)
-    feed = Replay(replay, not (serial or mqtt), times) if replay else Simulation() if simulate else None
+    feed = Replay(replay, not (serial or mqtt or hass), times) if replay else Simulation() if simulate else None
     # A trial gets a folder of its own, so that it never mixes with the real history.
     data = data or Path(site).with_suffix(".trial" if feed else ".data")
     service = Service(site, data, feed, speed, model, gallery, Retention(keep_readings, keep_frames, max_size))
@@ -98,9 +106,14 @@ def serve(
 
         sources += serial_ports(service.inbox, serial, baud, rate or 50)
     if mqtt:
-        sources.append(BrokerLink(service, broker, discovery_prefix if home_assistant else None))
+        sources.append(
+            BrokerLink(service, broker, discovery_prefix if home_assistant else None, not (serial or hass or feed))
+        )
+    if hass:
+        service.hass = home
+        sources.append(HassLink(service, home, not (serial or mqtt or feed)))
     if not (sources or feed):
         service.troubles.report(
-            "sources", "There is no source of readings. Give --serial, --mqtt, --replay or --simulate."
+            "sources", "There is no source of readings. Give --hass, --serial, --mqtt, --replay or --simulate."
         )
     running.serve(service, host, port, sources=sources, allowed_hosts=allow_host or ())

@@ -49,6 +49,7 @@ def router(service: Service, access: Access) -> APIRouter:
             "simulated": isinstance(service.feed, Simulation),
             "login": access.needs_login,
             "names": service.people.names,
+            "hass": service.hass is not None,
             "model": service.calibrated,
         }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import secrets
+import re
 import ssl
 import threading
 import time
@@ -16,8 +16,9 @@ from urllib.parse import unquote, urlsplit
 import aiomqtt
 
 from pirtrack.errors import InputError
-from pirtrack.server.data_folder import kept_text
-from pirtrack.server.home_assistant.publisher import HomeAssistant
+from pirtrack.formats.sensor_ids import listing
+from pirtrack.server.home_assistant.publisher import Publisher
+from pirtrack.server.home_assistant.updates import server_id
 from pirtrack.server.service import Service
 from pirtrack.server.sources.mqtt_sensors import MqttSensors
 from pirtrack.server.sources.payloads import USUAL_TOPICS
@@ -26,6 +27,8 @@ from pirtrack.server.troubles import log
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
 TOPICS_PER_REQUEST = 100
+SILENCE_S = 120.0
+"""Most brokers do not refuse a subscription that their rules forbid. They only send nothing."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,13 @@ class Broker:
 class BrokerLink:
     """Sensors in and, with a discovery prefix, Home Assistant out. Its own thread keeps a flood from the web server."""
 
-    def __init__(self, service: Service, broker: Broker, discovery_prefix: str | None) -> None:
+    def __init__(
+        self, service: Service, broker: Broker, discovery_prefix: str | None, only_source: bool = False
+    ) -> None:
         self._service, self._broker = service, broker
-        self._id = kept_text(service.data / "id", lambda: secrets.token_hex(4))
-        self._sensors = MqttSensors(service.inbox)
-        self._home = HomeAssistant(service, self._id, discovery_prefix) if discovery_prefix else None
+        self._id = server_id(service)
+        self._sensors = MqttSensors(service.inbox, only_source)
+        self._home = Publisher(service, discovery_prefix) if discovery_prefix else None
         self._subject = f"The broker {broker.host}:{broker.port}"
         self._retry_s = FIRST_RETRY_S
 
@@ -78,8 +83,9 @@ class BrokerLink:
             except Exception as error:
                 if not isinstance(error, aiomqtt.MqttError):
                     log.exception("The link to the broker failed.")
+                cause = re.sub(r"\[(Errno |code:)-?\d+\] ", "", str(error)).rstrip(".")
                 self._service.troubles.report(
-                    self._subject, f"{self._subject} is not connected: {error}. Still trying."
+                    self._subject, f"{self._subject} is not connected: {cause}. Still trying."
                 )
                 self._sensors.connected(False)
                 await asyncio.to_thread(stopping.wait, self._retry_s)
@@ -100,7 +106,7 @@ class BrokerLink:
             logger=quiet,
             queue_type=_handing_to(self._receive),
         ) as client:
-            jobs = [_until_lost(client), self._subscribe(client, stopping), *([home.publish(client)] if home else [])]
+            jobs = [_until_lost(client), self._subscribe(client, stopping), *(home.jobs(client) if home else [])]
             tasks = [asyncio.create_task(job) for job in jobs]
             done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in running:
@@ -118,6 +124,7 @@ class BrokerLink:
     async def _subscribe(self, client: aiomqtt.Client, stopping: threading.Event) -> None:
         """Only to the site's own topics, so that servers on one broker do not pay for each other's sensors."""
         service, subscribed, followed = self._service, set[str](), None
+        refused, silent_after = set[str](), time.monotonic() + SILENCE_S
         while not stopping.is_set():
             situation = (service.revision, time.monotonic() < service.listen_widely_until)
             if situation != followed:
@@ -125,16 +132,34 @@ class BrokerLink:
                 wanted |= set(USUAL_TOPICS if situation[1] else ())
                 if followed is None:
                     self._sensors.connected(True)  # before the retained states come, which know better
-                new = sorted(wanted - subscribed)
-                for first in range(0, len(new), TOPICS_PER_REQUEST):
-                    await client.subscribe([(topic, 0) for topic in new[first : first + TOPICS_PER_REQUEST]])
+                refused |= await _subscribe_to(client, sorted(wanted - subscribed))
                 if old := sorted(subscribed - wanted):
                     await client.unsubscribe(old)
                 if followed is None:
                     self._retry_s = FIRST_RETRY_S
                     service.troubles.clear(self._subject)
                 subscribed, followed = wanted, situation
+            self._name_deafness(refused, time.monotonic() > silent_after)
             await asyncio.sleep(0.25)
+
+    def _name_deafness(self, refused: set[str], has_waited: bool) -> None:
+        topics, troubles = self._sensors.kinds.keys(), self._service.troubles
+        if denied := sorted(refused & topics):
+            troubles.report("subscriptions", f"{self._subject} does not let this user read {listing(denied)}.")
+        else:
+            silent = bool(has_waited and topics and not self._sensors.has_heard)
+            advice = "If sensors have fired, check their topics, and what this user may read."
+            troubles.set("subscriptions", silent, f"{self._subject} has sent nothing from any sensor. {advice}")
+
+
+async def _subscribe_to(client: aiomqtt.Client, topics: list[str]) -> set[str]:
+    """Returns those that the broker refuses."""
+    refused = set[str]()
+    for first in range(0, len(topics), TOPICS_PER_REQUEST):
+        some = topics[first : first + TOPICS_PER_REQUEST]
+        answers = await client.subscribe([(topic, 0) for topic in some])
+        refused.update(topic for topic, answer in zip(some, answers, strict=False) if answer != 0)
+    return refused
 
 
 def _handing_to(receive: Callable[[aiomqtt.Message], None]) -> type[asyncio.Queue[aiomqtt.Message]]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pirtrack.formats.sensor_names import room_of
 from pirtrack.readings import Signal
 from pirtrack.site import Sensor
 
@@ -30,7 +31,15 @@ class Address(NamedTuple):
             return self.label
         levels = self.topic.removesuffix("/state").split("/")
         node = levels[1] if levels[0] in ("stat", "tele") and len(levels) > 1 else levels[-1]
-        return f"{node}:{self.label}" if self.label else node
+        if self.label:
+            return f"{node}:{self.label}"
+        # Many devices end their topics alike, in `motion` or `contact`.
+        device = [level for level in levels[:-1] if level != "binary_sensor"][-1:]
+        return "/".join([*device, node]) if len(levels) > 2 and node == levels[-1] and _is_generic(node) else node
+
+
+def _is_generic(name: str) -> bool:
+    return room_of(name) in (None, "contact", "door")
 
 
 class Heard(NamedTuple):
@@ -54,6 +63,8 @@ class Channel:
         """The time of the last sample that arrived live, also if it was too late to be used."""
         self.reported: bool | None = None
         """The last state that an on/off sensor reported, which need not have been passed on as motion."""
+        self.interrupted = False
+        """It has been out of reach since it reported, so an off may have been lost."""
         self._taken = 0
 
     def forget_before(self, time: float) -> None:

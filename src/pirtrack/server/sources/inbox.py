@@ -49,6 +49,7 @@ class Inbox:
         self._bound: dict[str, Channel] = {}
         self._analog: dict[str, Channel] = {}
         self._events: list[Event] = []
+        self._held_at, self._held_until = 0.0, -math.inf
 
     def bind(self, site: Site) -> None:
         on_topic = defaultdict(list)
@@ -95,11 +96,11 @@ class Inbox:
             if completes_step:
                 self._arrived.set()
 
-    def put_state(self, address: Address, kind: str, on: bool | None, stale: bool) -> None:
-        """What an on/off sensor says now. A stale state is one that it had at some earlier time."""
+    def put_state(self, address: Address, kind: str, on: bool | None, stale: bool, time: float = math.inf) -> None:
+        """What an on/off sensor says now, or said at a past time. A stale state is one of unknown age."""
         with self._lock:
             if (channel := self._channel(address, kind)) and channel.kind != "analog":
-                self._switch(channel, on, stale)
+                self._switch(channel, on, stale, time)
 
     def put_reachable(self, topics: Iterable[str], reachable: bool) -> None:
         """The on/off sensors on these topics have gone, or are back."""
@@ -110,9 +111,10 @@ class Inbox:
                     continue
                 if not reachable or math.isnan(channel.values[-1]):
                     self._switch(channel, channel.reported if reachable else None, stale=True)
+                    channel.interrupted = True
 
     def put_unplugged(self, source: str) -> None:
-        """The on/off sensors of a board are unavailable until it speaks again."""
+        """The on/off sensors of a source are unavailable until it speaks again."""
         with self._lock:
             for channel in self._bound.values():
                 if channel.address.source == source and channel.kind != "analog":
@@ -136,6 +138,27 @@ class Inbox:
             for time, label, on in readings.events:
                 if channel := self._channel(Address(source, label), "binary"):
                     self._note(channel, time + shift, on)
+
+    def hold(self, seconds: float, at: float | None = None) -> None:
+        """Keep the stream from passing now, for at most this long: a source will deliver what it is missing."""
+        with self._lock:
+            self._held_at, self._held_until = self.clock.now() if at is None else at, monotonic() + seconds
+
+    def release(self) -> None:
+        self._held_until = -math.inf
+        self._arrived.set()
+
+    @property
+    def is_held(self) -> bool:
+        return monotonic() < self._held_until
+
+    @property
+    def has_sensors(self) -> bool:
+        return bool(self._sensors)
+
+    def is_bound(self, address: Address) -> bool:
+        with self._lock:
+            return self._sensor_at(address) is not None
 
     def wait(self, seconds: float) -> None:
         """Until there is something that can change a frame. Taking every sample at once would cost ten times more."""
@@ -162,7 +185,7 @@ class Inbox:
         """Step the server's clock, and with it every time that is held here."""
         with self._lock:
             self.clock.skip(seconds)
-            self.until = round(self.until + seconds, 3)
+            self.until, self._held_at = round(self.until + seconds, 3), self._held_at + seconds
             self._events = [event._replace(time=round(event.time + seconds, 3)) for event in self._events]
             for channel in set(self._channels.values()):
                 channel.shift(seconds)
@@ -184,7 +207,7 @@ class Inbox:
 
     def _reached(self, now: float) -> float:
         nodes = [channel.newest for channel in self._analog.values() if channel.newest > now - PATIENCE_S]
-        return max(self.until, min([_last_millisecond(now), *nodes]))
+        return max(self.until, min([_last_millisecond(self._held_at if self.is_held else now), *nodes]))
 
     def _sensor_at(self, address: Address) -> Sensor | None:
         if address.topic is None:
@@ -221,18 +244,19 @@ class Inbox:
         future = list(zip(channel.times[first:], channel.values[first:], strict=True))
         del channel.times[first:], channel.values[first:]
         if channel.values and not math.isnan(last := channel.values[-1]):
-            self._note(channel, self.until, channel.kind == "contact" and last == 1)
+            self._note(channel, self.until, channel.kind != "binary" and last == 1)
         for time, value in future:
             self._note(channel, time, None if math.isnan(value) else value == 1)
 
-    def _switch(self, channel: Channel, on: bool | None, stale: bool) -> None:
+    def _switch(self, channel: Channel, on: bool | None, stale: bool, time: float = math.inf) -> None:
         """Pass on a state only if it is news. Stale or repeated motion says just that the sensor is there."""
         now = self.clock.now()
         passed_on = channel.values[-1] if channel.values else math.nan
         if on and len(channel.times) >= MAX_CHANGES_PER_S and channel.times[-MAX_CHANGES_PER_S] > now - 1:
             self.troubles.drop("changes faster than any sensor")
             return
-        old_news = on and channel.kind == "binary" and (stale or channel.reported)
+        old_news = on and channel.kind == "binary" and (stale or (channel.reported and not channel.interrupted))
+        channel.interrupted = on is None
         if on is not None:
             channel.reported = on
         if old_news:
@@ -240,7 +264,7 @@ class Inbox:
                 return
             on = False
         if not channel.values or (on is None) != math.isnan(passed_on) or (on is not None and on != passed_on):
-            self._note(channel, _last_millisecond(now), on)
+            self._note(channel, max([min(time, _last_millisecond(now)), *channel.times[-1:]]), on)
             self._arrived.set()
 
     def _note(self, channel: Channel, time: float, on: bool | None) -> None:

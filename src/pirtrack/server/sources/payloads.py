@@ -7,15 +7,19 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
 
+from pirtrack.formats.cells import words
+from pirtrack.formats.sensor_names import site_kind
+from pirtrack.formats.states import state_of, state_word
+
 MAX_PAYLOAD_BYTES = 256_000
 USUAL_TOPICS = ("zigbee2mqtt/#", "+/binary_sensor/+/state", "stat/+/+", "tele/+/SENSOR", "pirtrack/nodes/#")
 """Where to look for sensors that the site does not list yet."""
 
-_STATES = {
-    **dict.fromkeys(("on", "true", "1", "1.0", "open"), True),
-    **dict.fromkeys(("off", "false", "0", "0.0", "closed"), False),
-    **dict.fromkeys(("unavailable", "unknown")),
-}
+_KEYS = {"occupancy": "binary", "motion": "binary", "movement": "binary", "presence": "presence", "contact": "contact"}
+"""The keys that hold a state, with the kind of sensor that each suggests."""
+_ZWAVE_EVENTS = {"7": True, "8": True, "22": True, "23": False, "255": True}
+"""Z-Wave's notifications: motion, with and without a place; a door open and shut; and a basic sensor's on."""
+_ZWAVE_TOPIC = re.compile(r"/(notification|113|basic|32)/", re.IGNORECASE)
 _TASMOTA_SWITCH = re.compile(r"switch\d{1,2}")
 _object = TypeAdapter(dict[str, Any])
 
@@ -38,27 +42,62 @@ class State(NamedTuple):
     on: bool | None
 
 
-def parse(payload: bytes) -> Batch | list[State]:
-    """A message about something else, such as a battery, has no states. ValueError says why one is malformed."""
+class NoState(ValueError):
+    """A sound message about something else, such as a battery."""
+
+
+def parse(topic: str, payload: bytes, kind: str | None = None) -> Batch | list[State]:
+    """`kind` is that of the sensor on this topic, if there is one. ValueError says why a message is of no use."""
     if len(payload) > MAX_PAYLOAD_BYTES:
         raise ValueError(f"one is larger than {MAX_PAYLOAD_BYTES // 1000} kB")
     text = payload.decode("utf-8-sig", "replace").strip()
     if not text.startswith("{"):
-        return [State("", "binary", _state(text))] if text else []
+        return [_bare_state(topic, text, kind)] if text else []
     try:
-        fields = {key.lower(): value for key, value in _object.validate_json(text).items()}
+        fields = _in_lower_case(_object.validate_json(text))
         if isinstance(fields.get("samples"), dict):
             return Batch.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(": ".join([*(str(step)[:40] for step in first["loc"]), first["msg"]])) from None
-    for key in ("occupancy", "motion", "presence"):
-        if fields.get(key) is not None:
-            return [State("", "binary", _state(fields[key]))]
-    if fields.get("contact") is not None:
-        touching = _state(fields["contact"])  # Zigbee2MQTT: no contact is an open door
-        in_words = str(fields["contact"]).lower() in ("open", "closed")
-        return [State("", "contact", touching if touching is None or in_words else not touching)]
+    if states := _keyed_state(fields, kind) or _tasmota_states(fields):
+        return states
+    raise NoState(f"none has a key such as occupancy, contact or value; one has {', '.join(fields)[:100]!r}")
+
+
+def _bare_state(topic: str, text: str, kind: str | None) -> State:
+    name = topic.removesuffix("/state").rpartition("/")[2]
+    if name == "contact":
+        return State("", "contact", _zigbee_contact(text))
+    if _ZWAVE_TOPIC.search(topic):
+        return State("", "binary", _zwave_state(text))
+    on, named = _state(text, kind), site_kind(name)
+    if kind is None and named == "other" and "window" not in words(name):
+        raise NoState(f"{name} does not sense people")
+    return State("", "contact" if named == "other" else named or "binary", on)
+
+
+def _keyed_state(fields: dict[str, Any], kind: str | None) -> list[State]:
+    for key in sorted(_KEYS, key=lambda key: _KEYS[key] != kind):
+        if (value := fields.get(key)) is not None:
+            return [State("", _KEYS[key], _zigbee_contact(value) if key == "contact" else _state(value))]
+    # Lamps and meters have these keys too, so they count only on the topic of a sensor.
+    if kind and fields.get("value") is not None:
+        return [State("", kind, _zwave_state(fields["value"]))]
+    if kind and fields.get("state") is not None:
+        return [State("", kind, _state(fields["state"], kind))]
+    return []
+
+
+def _tasmota_states(fields: dict[str, Any]) -> list[State]:
+    if isinstance(devices := fields.get("zbreceived"), dict):
+        return [
+            State(name, _KEYS[key], _state(value))  # here a contact's 1 is an open door
+            for name, report in devices.items()
+            if isinstance(report, dict)
+            for key, value in _in_lower_case(report).items()
+            if key in _KEYS
+        ]
     return [
         State(key.title(), "binary", _state(value.get("Action") if isinstance(value, dict) else value))
         for key, value in fields.items()
@@ -66,21 +105,21 @@ def parse(payload: bytes) -> Batch | list[State]:
     ]
 
 
-def _state(value: object) -> bool | None:
-    if (word := str(value).strip().strip('"').lower()) not in _STATES:
-        raise ValueError(f"{str(value)[:40]!r} is not a state such as on or off")
-    return _STATES[word]
+def _state(value: object, kind: str | None = None) -> bool | None:
+    if state_word(value) == "toggle":
+        raise ValueError("TOGGLE does not say whether there is motion; give Tasmota the command SwitchMode1 1")
+    return state_of(value, kind)
 
 
-def availability_topics(topic: str) -> list[str]:
-    """Where the device behind a state topic, and its bridge, say that they are online or offline."""
-    levels = topic.split("/")
-    if len(levels) == 3 and levels[0] in ("stat", "tele"):
-        return [f"tele/{levels[1]}/LWT"]
-    if len(levels) > 3 and levels[-3] == "binary_sensor":
-        return ["/".join([*levels[:-3], "status"])]
-    return [f"{topic}/availability", *[f"{levels[0]}/bridge/state"] * levels[0].startswith("zigbee2mqtt")]
+def _zigbee_contact(value: object) -> bool | None:
+    """Zigbee2MQTT's true is a door that is shut."""
+    state = _state(value)
+    return not state if state_word(value) in ("true", "false", "1", "0") else state
 
 
-def is_online(payload: bytes) -> bool:
-    return b"offline" not in payload[:200].lower()
+def _zwave_state(value: object) -> bool | None:
+    return _ZWAVE_EVENTS[str(value)] if str(value) in _ZWAVE_EVENTS else _state(value)
+
+
+def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in fields.items()}

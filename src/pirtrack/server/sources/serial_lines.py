@@ -24,6 +24,8 @@ class SerialLines:
     def __init__(self, inbox: Inbox, board: str, rate: float) -> None:
         self._inbox, self._rate = inbox, rate
         self._source, self._prefix = (f"serial {board}", f"{board}:") if board else ("serial", "")
+        self.addresses: list[Address] = []
+        """Of the latest lines."""
         self._rest: bytes | None = None
         """The start of the next line. None until the first line ends, as a port may open in the middle of one."""
         self._layouts: deque[tuple[str, ...]] = deque(maxlen=RECENT_LINES)
@@ -48,8 +50,9 @@ class SerialLines:
                 times, values = columns.setdefault(label, ([], []))
                 times.append(time)
                 values.append(value)
-        for label, (times, values) in columns.items():
-            self._inbox.put_samples(Address(self._source, self._prefix + label), times, values)
+        self.addresses = [Address(self._source, self._prefix + label) for label in columns]
+        for address, (times, values) in zip(self.addresses, columns.values(), strict=True):
+            self._inbox.put_samples(address, times, values)
         return len(lines)
 
     def unplugged(self) -> None:

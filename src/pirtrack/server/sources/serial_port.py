@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import glob
+import math
 import os
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import serialx
 
 from pirtrack.errors import InputError
+from pirtrack.formats.sensor_ids import listing
+from pirtrack.server.sources.channel import Address
 from pirtrack.server.sources.inbox import Inbox
 from pirtrack.server.sources.serial_lines import SerialLines
 
 RETRY_S = 0.5
-SILENCE_S = 10.0
+SILENCE_S = 5.0
 
 
 def serial_ports(inbox: Inbox, given: Sequence[str], baud: int, rate: float) -> list[SerialPort]:
@@ -57,18 +60,25 @@ class SerialPort:
 
     def _read(self, port: serialx.BaseSerial, stopping: threading.Event) -> None:
         lines, heard = SerialLines(self._inbox, self._board, self._rate), time.monotonic()
-        troubles = self._inbox.troubles
+        troubles, check_at = self._inbox.troubles, -math.inf
         try:
             while not stopping.is_set():
                 if (received := port.read(4096)) and lines.take(received, self._inbox.clock.now()):
                     heard = time.monotonic()
-                    troubles.clear(self._subject)
+                    if heard > check_at:
+                        check_at = heard + RETRY_S
+                        self._name_strange_labels(lines.addresses)
                 elif time.monotonic() > heard + SILENCE_S:
                     advice = f"Check that the sketch is running, and that it uses {self._baud} baud."
                     troubles.report(self._subject, f"{self._subject} is open, but sends no readings. {advice}")
         except Exception:
             lines.unplugged()
             raise
+
+    def _name_strange_labels(self, addresses: Collection[Address]) -> None:
+        strange = self._inbox.has_sensors and not any(map(self._inbox.is_bound, addresses))
+        labels = listing(address.label for address in addresses)
+        self._inbox.troubles.set(self._subject, strange, f"{self._subject} sends {labels}; no sensor has such an id.")
 
     def _candidates(self) -> list[str]:
         """The board itself under whatever name it has now or, until it is known, what the pattern names."""
