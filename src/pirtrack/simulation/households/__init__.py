@@ -1,0 +1,1 @@
+"""Days and weeks of life under on/off sensors."""
