@@ -1,5 +1,8 @@
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -15,6 +18,19 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs recordings that may not be passed on with the project")
     return SHARED_DATA
+
+
+@pytest.fixture
+def need():
+    """Skip without these programs or paths. In CI, which installs them, fail."""
+
+    def check(*needed):
+        if missing := [
+            each for each in needed if not (each.exists() if isinstance(each, Path) else shutil.which(each))
+        ]:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {missing[0]}")
+
+    return check
 
 
 @pytest.fixture

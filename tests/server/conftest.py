@@ -1,7 +1,4 @@
-import os
-import shutil
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
@@ -18,19 +15,6 @@ sensor = [
     {id = "door", kind = "contact", room = "hall", leads_to = "outside", topic = "zigbee2mqtt/Front door"},
 ]
 """
-
-
-@pytest.fixture
-def need():
-    """Skip without these programs or paths. In CI, which installs them, fail."""
-
-    def check(*needed):
-        if missing := [
-            each for each in needed if not (each.exists() if isinstance(each, Path) else shutil.which(each))
-        ]:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {missing[0]}")
-
-    return check
 
 
 @pytest.fixture

@@ -51,8 +51,8 @@ ADVICE = {
         "two wires touch. If both are wired, they see the same area, so aim or mask them apart."
     ),
     Grade.NOISY: (
-        f"Its noise is {{noise:.1%}} of full scale, and may be {MOST_NOISE:.1%}. Shorten the wire, keep it from "
-        "mains cables and antennas, join the grounds, and put 100 µF across its supply. Keep draughts and sun off it."
+        f"Its noise is {{noise:.1%}} of full scale, and may be {MOST_NOISE:.1%}. Shorten the wire, keep it "
+        "from mains and antennas, join the grounds, and put 100 µF across its supply. Keep draughts and sun off it."
     ),
     Grade.WEAK: (
         f"It swings by {{swing:.1%}} of full scale, and tracking needs {LEAST_SWING:.0%}. If someone moved in its view: "

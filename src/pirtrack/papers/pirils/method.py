@@ -29,7 +29,7 @@ METHOD = "pirils"
 
 
 def to_model_file(site: Site, classifiers: Mapping[str, Classifier], window: int = WINDOW) -> ModelFile:
-    rooms, arrays = {}, {}
+    rooms, arrays = {}, dict[str, np.ndarray]()
     for room, classifier in classifiers.items():
         identity = site.room_named[room].identity
         rooms[identity] = [sensor.identity for sensor in site.analog_rooms[room]]

@@ -1,3 +1,4 @@
+import binascii
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from benchmarks._live import still_inbox
 from pirtrack.formats.recording import read_recording
 from pirtrack.formats.site_file import load_site
+from pirtrack.server.sources.payloads import Batch
 from pirtrack.server.sources.serial_lines import SerialLines
 
 SKETCH = Path(__file__).parents[2] / "firmware/pirtrack_node/pirtrack_node.ino"
@@ -22,7 +24,7 @@ def printed(need, tmp_path):
     need("avr-gcc", "gcc", CORE, Path("/usr/include/simavr"))
     sketch = tmp_path / "sketch.cpp"
     # Simulating twenty seconds would be slow, so the counter starts near its end.
-    sketch.write_text("#include <Arduino.h>\n" + SKETCH.read_text().replace("sequence = 0;", "sequence = 940;"))
+    sketch.write_text("#include <Arduino.h>\n" + SKETCH.read_text().replace("period = 0;", "period = 940;"))
     flags = "-mmcu=atmega328p -Os -DF_CPU=16000000L -DDECIMAL_DIG=__DECIMAL_DIG__ -ffunction-sections -Wl,--gc-sections"
     avr = ["avr-gcc", *flags.split(), f"-I{CORE}", f"-I{ARDUINO}/variants/standard"]
     for command in (
@@ -56,5 +58,42 @@ def test_the_sketch_reports_the_voltages_on_its_pins_at_a_steady_50_hz(printed, 
     assert values / 1023 * 5 == pytest.approx(2.5 + 2 * np.sin(2 * np.pi * (times - delay)), abs=0.05)
 
     (tmp_path / "monitor.txt").write_bytes(b"".join(text for _, text in printed))
-    copied = read_recording(tmp_path / "monitor.txt", rate=50, sensors=[*signals, "seq"]).whole().signals
+    copied = read_recording(tmp_path / "monitor.txt", sensors=[*signals]).whole().signals
     assert np.array_equal(copied["s1"].values[-len(values) :], values)
+
+
+def on_the_host(tmp_path, chip, wifi):
+    """What the ESP32's side of the sketch prints and publishes, between stand-ins for its libraries."""
+    stand_ins = Path(__file__).with_name("esp32")
+    (tmp_path / "sketch.ino").write_text(SKETCH.read_text().replace('WIFI_NAME[] = ""', f'WIFI_NAME[] = "{wifi}"'))
+    flags = ["-std=c++17", "-Wall", "-Werror", "-DESP32", f"-DCONFIG_IDF_TARGET_{chip}=1"]
+    includes = [f"-I{folder}" for folder in (tmp_path, stand_ins, SKETCH.parent)]
+    subprocess.run(["g++", *flags, *includes, stand_ins / "main.cpp", "-o", tmp_path / "node"], check=True)
+    done = subprocess.run([tmp_path / "node"], check=True, capture_output=True, text=True)
+    return [line for line in done.stdout.splitlines() if line.startswith("seq")], done.stderr.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("chip", "adc1"), [("ESP32", range(32, 40)), ("ESP32S3", range(1, 11)), ("ESP32C3", (0, 1, 3, 4))]
+)
+def test_each_esp32_reads_its_own_adc1_pins_and_keeps_its_radio_off(need, tmp_path, chip, adc1):
+    need("g++")
+    lines, published = on_the_host(tmp_path, chip, wifi="")
+    assert len(lines) == 43 and not published
+    for line in lines:
+        text, crc = line.split(",crc:")
+        assert int(crc) == binascii.crc_hqx(text.encode(), 0) % 1000
+    pins = {int(field.split(":")[1]) / 10 for field in text.split(",")[1:]}
+    assert len(pins) == 4 and pins <= set(adc1)
+
+
+def test_batches_carry_every_sample_at_its_time_across_missed_periods(need, tmp_path):
+    need("g++")
+    lines, published = on_the_host(tmp_path, "ESP32S3", wifi="home")
+    topics, payloads = zip(*map(str.split, published), strict=True)
+    batches = [Batch.model_validate_json(payload) for payload in payloads]
+    assert set(topics) == {"pirtrack/nodes/living"}
+    assert batches[0].samples == {"s1": [10] * 10, "s2": [20] * 10, "s3": [40] * 10, "s4": [50] * 10}
+    times = [batch.t + 1000 * n / batch.rate for batch in batches for n in range(len(batch.samples["s1"]))]
+    assert times == [20 * int(line.split(",")[0].removeprefix("seq:")) for line in lines]
+    assert max(np.diff(times)) == 60
