@@ -17,7 +17,8 @@ from benchmarks._live import Board, Server
 from pirtrack.formats.site_file import load_site
 from pirtrack.server.history.database import FILE_NAME
 from pirtrack.server.history.reader import History
-from pirtrack.server.history.writer import DAY_S, HistoryWriter, Retention
+from pirtrack.server.history.retention import DAY_S, Retention
+from pirtrack.server.history.writer import HistoryWriter
 from pirtrack.server.service import LOOK_AHEAD_S
 from pirtrack.simulation.world import World
 

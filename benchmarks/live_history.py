@@ -18,7 +18,8 @@ from pirtrack.formats.site_file import load_site
 from pirtrack.frames import Frame, Person
 from pirtrack.readings import Event, Readings, Signal
 from pirtrack.server.history.reader import History
-from pirtrack.server.history.writer import DAY_S, Batch, HistoryWriter, Retention
+from pirtrack.server.history.retention import DAY_S, Retention
+from pirtrack.server.history.writer import Batch, HistoryWriter
 from pirtrack.simulation.world import World
 
 STRETCH_S = 1200

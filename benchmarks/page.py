@@ -14,7 +14,8 @@ from benchmarks import Figure
 from benchmarks._browser import CHROMIUM, chromium
 from benchmarks._live import Server
 from pirtrack.frames import Frame, Person
-from pirtrack.server.history.writer import Batch, HistoryWriter, Retention
+from pirtrack.server.history.retention import Retention
+from pirtrack.server.history.writer import Batch, HistoryWriter
 
 FRAME_EVERY_S = 5
 CROWD = """async (count) => {

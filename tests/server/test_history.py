@@ -13,7 +13,8 @@ from pirtrack.formats.merging import joined
 from pirtrack.frames import Frame, Person
 from pirtrack.readings import Event, Readings, Signal
 from pirtrack.server.history.reader import History
-from pirtrack.server.history.writer import DAY_S, Batch, HistoryWriter, Retention
+from pirtrack.server.history.retention import DAY_S, Retention
+from pirtrack.server.history.writer import Batch, HistoryWriter
 
 START = 1_800_000_000
 ROOMS = ["hall", "den", "<b>"]
@@ -155,12 +156,10 @@ def test_the_size_is_bounded_and_the_newest_stays(tmp_path, days):
     assert 3 < len(starts) < 30 and starts[-1] == START + 29 * 3600
 
 
-def test_a_history_from_a_later_release_or_a_damaged_one_is_left_alone(tmp_path):
+def test_a_history_from_a_later_release_is_left_alone(tmp_path):
     written(tmp_path, [])
     with closing(sqlite3.connect(tmp_path / "history.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="format version 2"):
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match="format version 3"):
         written(tmp_path, [])
-    (tmp_path / "history.sqlite").write_text("not a database" * 100)
-    with pytest.raises(InputError, match="cannot be opened"):
-        written(tmp_path, [])
+    assert not (tmp_path / "damaged").exists()

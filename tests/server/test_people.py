@@ -79,7 +79,10 @@ def test_a_gallery_that_is_changed_beside_the_server_is_taken_up_and_never_overw
         path.write_bytes(whole)
         eventually(lambda: not service.troubles.problems())
         site.write_text(CORRIDOR.replace('"s1"', '"s2"'))
-        assert "enrolled at s1" in eventually(service.troubles.problems)[0]
+        eventually(lambda: Gallery.load(path).sensors == {"s2"} == service.people.recogniser.sensors)
+        assert service.people.names == ["Ann", "Bo", "Cy"] and not service.troubles.problems()
+        site.write_text(CORRIDOR.replace('"s1"', '"s3"').replace("[0, -3, 0.8]", "[1, -3, 0.8]"))
+        assert "enrolled at s2" in eventually(service.troubles.problems)[0]
 
 
 def test_a_name_reaches_home_assistant_and_leaves_every_file_when_forgotten(

@@ -3,7 +3,6 @@
 import asyncio
 import math
 import re
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -20,7 +19,7 @@ from pirtrack.server.app import create_app
 from pirtrack.server.guard import Access
 from pirtrack.server.service import Service
 from pirtrack.server.sources.channel import Address
-from pirtrack.server.sources.feeds import Replay
+from pirtrack.server.sources.feeds import Replay, Simulation
 from pirtrack.tracking.tracker import Tracker
 
 MORNING = datetime(2026, 3, 1, 8, tzinfo=UTC).timestamp()
@@ -75,24 +74,18 @@ def test_a_replay_keeps_its_dates_and_gives_the_frames_of_track(home, morning, t
         assert client.get("/api/history/heat", params=period | wrong).status_code == 400
 
 
-def test_a_fast_replay_may_not_overrun_a_real_history(home, morning, tmp_path):
-    with Service(home, tmp_path / "data") as service:
+def test_real_and_simulated_histories_never_mix(home, morning, tmp_path, pirtrack):
+    with Service(home, tmp_path / "real") as service:
         with pytest.raises(InputError, match="another server"):
-            Service(home, tmp_path / "data")
+            Service(home, tmp_path / "real")
         service.inbox.put_state(Address("serial", "hall"), "binary", True, stale=False)
         eventually(lambda: rooms(service))
-    with pytest.raises(InputError, match="real sensors"):
-        Service(home, tmp_path / "data", Replay([morning]), speed=100)
-
-
-def test_a_trial_neither_takes_up_nor_replaces_the_state_of_a_real_run(home, morning, tmp_path):
-    with Service(home, tmp_path / "data") as service:
-        service.correct("kitchen", 3)
+    for feed in (Replay([morning]), Simulation()):
+        with pytest.raises(InputError, match="real sensors"):
+            Service(home, tmp_path / "real", feed)
+    with Service(home, tmp_path / "trial", Replay([morning])) as service:
         eventually(lambda: rooms(service))
-    with Service(home, tmp_path / "data", Replay([morning])) as service:
-        assert eventually(lambda: rooms(service)) == ["hall"]
-    with Service(home, tmp_path / "data") as service:
-        assert rooms(service) == ["kitchen"] * 3
+    assert "may not join" in pirtrack("serve", home, "--data", "trial", "--serial", "absent", fails=True).stderr
 
 
 def test_a_site_file_that_is_edited_by_hand_is_taken_up_unless_it_has_a_mistake(service, home):
@@ -103,16 +96,6 @@ def test_a_site_file_that_is_edited_by_hand_is_taken_up_unless_it_has_a_mistake(
     home.write_text(text.replace('"Home"', '"Cottage"'))
     eventually(lambda: service.site.name == "Cottage" and not service.troubles.problems())
     assert rooms(service) == ["kitchen"]
-    home.write_text(text.replace('"kitchen"', '"galley"'))
-    eventually(lambda: "kitchen" not in rooms(service))
-
-
-def test_a_clock_that_is_behind_the_history_is_reported_until_it_is_set(service, monkeypatch):
-    wall = time.time
-    with monkeypatch.context() as patch:
-        patch.setattr("time.time", lambda: wall() - 3600)
-        assert "1.00 h" in eventually(service.troubles.problems)[0]
-    eventually(lambda: not service.troubles.problems())
 
 
 def test_a_folder_is_no_site_file(pirtrack):

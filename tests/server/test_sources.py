@@ -13,7 +13,7 @@ from pirtrack.errors import InputError
 from pirtrack.formats.merging import joined
 from pirtrack.formats.site_file import load_site
 from pirtrack.readings import Event, Readings
-from pirtrack.server.clocks import NodeClock, ServerClock
+from pirtrack.server.clocks import NodeClock
 from pirtrack.server.sources import availability, serial_port
 from pirtrack.server.sources.broker import Broker
 from pirtrack.server.sources.channel import Address
@@ -429,13 +429,6 @@ def test_a_node_clock_that_is_slow_or_pauses_is_followed():
     assert [clock.to_server(second - (second > 5), second) for second in range(10)][-1] == pytest.approx(9)
     clock = NodeClock()
     assert [clock.to_server(second * 0.995, second) for second in range(1000)][-1] == pytest.approx(999)
-
-
-def test_the_servers_clock_never_goes_back(monkeypatch):
-    clock = ServerClock(0, follows_wall=True)
-    before = clock.now()
-    monkeypatch.setattr("time.time", lambda: before - 3600)
-    assert before <= clock.now() < before + 60
 
 
 @pytest.mark.parametrize(

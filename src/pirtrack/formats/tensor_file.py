@@ -12,7 +12,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from pirtrack.errors import InputError
+from pirtrack.errors import DamagedError, InputError
 
 
 class TensorFormat(NamedTuple):
@@ -41,4 +41,4 @@ class TensorFormat(NamedTuple):
         except InputError:
             raise
         except (SafetensorError, AttributeError, KeyError, TypeError, ValueError):
-            raise InputError(f"{path}: is not a {self.kind} made by `pirtrack {self.made_by}`, or is damaged") from None
+            raise DamagedError(f"{path}: is not a {self.kind} made by `pirtrack {self.made_by}`, or is damaged") from None

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import threading
 import time
+from collections.abc import Callable
+from typing import NamedTuple
 
 DRIFT = 0.01
 """The most that two clocks may differ in rate. An Uno's ceramic resonator is within 0.5%."""
@@ -13,26 +15,36 @@ LATE_S, LATE_FOR_S = 0.2, 2.0
 """A node has lost time if one message is RESYNC_S late, or if all are LATE_S late for LATE_FOR_S."""
 
 
-class ServerClock:
-    """Seconds since the epoch, never going back.
+class MachineClocks(NamedTuple):
+    wall: Callable[[], float] = time.time
+    """The date, which can be wrong, and be set at any moment."""
+    steady: Callable[[], float] = time.monotonic
 
-    Following the wall clock, it jumps forward with it. When that is set back, this one runs slow until they meet.
+
+class ServerClock:
+    """Seconds since the epoch, counted on the steady clock, so that no duration depends on the date.
+
+    Following the wall clock, it runs up to DRIFT fast or slow until they meet. It steps only when told to.
     """
 
-    def __init__(self, start: float, follows_wall: bool) -> None:
-        self.follows_wall = follows_wall
-        self._time, self._tick = start, time.monotonic()
+    def __init__(self, start: float, follows_wall: bool, machine: MachineClocks = MachineClocks()) -> None:  # noqa: B008
+        self.machine, self._follows_wall = machine, follows_wall
+        self._time, self._tick = start, machine.steady()
         self._lock = threading.Lock()
 
     def now(self) -> float:
         with self._lock:
-            tick = time.monotonic()
+            tick = self.machine.steady()
             elapsed, self._tick = tick - self._tick, tick
-            if self.follows_wall:
-                self._time = max(time.time(), self._time + elapsed * (1 - DRIFT))
-            else:
-                self._time += elapsed
+            self._time += elapsed
+            if self._follows_wall:
+                self._time += min(max(self.machine.wall() - self._time, -DRIFT * elapsed), DRIFT * elapsed)
             return self._time
+
+    def lag(self) -> float:
+        """How far the wall clock is ahead, if it is followed."""
+        now = self.now()
+        return self.machine.wall() - now if self._follows_wall else 0.0
 
     def skip(self, seconds: float) -> None:
         with self._lock:

@@ -16,6 +16,10 @@ T = TypeVar("T")
 DAMAGED = "damaged"
 
 
+class FolderInUse(InputError):
+    pass
+
+
 def claim(folder: Path) -> sqlite3.Connection:
     """Make the folder private. No other server can claim it until the result is closed or this process ends."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -27,9 +31,14 @@ def claim(folder: Path) -> sqlite3.Connection:
     lock = sqlite3.connect(folder / "lock", timeout=0, check_same_thread=False)
     try:
         lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError:
+    except sqlite3.DatabaseError as error:
         lock.close()
-        raise InputError(f"{folder}: another server is using this folder; stop it, or choose another --data") from None
+        if isinstance(error, sqlite3.OperationalError):
+            raise FolderInUse(
+                f"{folder}: another server is using this folder; stop it, or choose another --data"
+            ) from None
+        set_aside(folder / "lock")
+        return claim(folder)
     return lock
 
 
@@ -39,11 +48,19 @@ def set_aside(path: Path) -> Path:
     return path.rename(folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{path.name}")
 
 
-def damage_notices(folder: Path) -> list[str]:
-    """They last, also over restarts, until the user has deleted what was set aside."""
-    kept = sorted([*folder.glob(f"{DAMAGED}/*"), *folder.glob(f"*/{DAMAGED}/*")])
-    folders = {path.name.split("-", 3)[-1]: path.parent for path in kept}
-    return [f"{name} was damaged, and is kept in {where}." for name, where in folders.items()]
+def set_aside_in(folder: Path) -> list[Path]:
+    return sorted([*folder.glob(f"{DAMAGED}/[0-9]*"), *folder.glob(f"*/{DAMAGED}/[0-9]*")])
+
+
+def damage_notice(folder: Path) -> str:
+    """It lasts, also over restarts, until the user has deleted what was set aside."""
+    kept = [path for path in set_aside_in(folder) if not path.name.endswith("-wal")]
+    names = ", ".join(dict.fromkeys(path.name.split("-", 3)[-1] for path in kept))
+    folders = " and ".join(dict.fromkeys(str(path.parent) for path in kept))
+    return names and (
+        f"Found damaged: {names}. What could be read is in use. The damaged files are kept in {folders}, "
+        "where nothing expires; delete them to end this notice."
+    )
 
 
 def read_kept(path: Path, parse: Callable[[bytes], T]) -> T | None:
@@ -57,10 +74,20 @@ def read_kept(path: Path, parse: Callable[[bytes], T]) -> T | None:
         return None
 
 
+def write_private(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.chmod(0o600)
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
 def kept_text(path: Path, make: Callable[[], str]) -> str:
-    """The content of a private file, which is made if it is missing or empty."""
-    if not (path.exists() and path.read_text(encoding="utf-8").strip()):
-        with replacing(path) as draft:
-            draft.chmod(0o600)
-            draft.write_text(make() + "\n", encoding="utf-8")
-    return path.read_text(encoding="utf-8").strip()
+    """The one line of a private file, which is made if it is missing or damaged."""
+    if (text := read_kept(path, _one_line)) is None:
+        write_private(path, text := make())
+    return text
+
+
+def _one_line(content: bytes) -> str:
+    if not ((text := content.decode("utf-8-sig").strip()) and text.isprintable()):
+        raise ValueError("not one line of text")
+    return text

@@ -7,15 +7,17 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pirtrack.errors import InputError
-from pirtrack.frames import Frame, Person
+from pirtrack.frames import Frame
 from pirtrack.identity.naming import Sighting
 from pirtrack.identity.recogniser import Recogniser
 from pirtrack.readings import Readings
 from pirtrack.server.history.recorder import Recorder
+from pirtrack.server.history.redating import Move
 from pirtrack.server.history.writer import Batch
+from pirtrack.server.identities import Names
 from pirtrack.server.sources.feeds import Feed
 from pirtrack.server.sources.inbox import Inbox
 from pirtrack.server.troubles import log
@@ -26,16 +28,26 @@ T = TypeVar("T")
 Listener = Callable[[Sequence[Frame], Sequence[Sighting]], None]
 """Called on the tracking thread after each step that had news. It must return at once."""
 
-STATE_VERSION = 1
 IDLE_S = 0.3
 FEED_STEP_S = 0.1
 SHORTEST_STEP_S = 0.01
 LONGEST_SKIP_S = 60.0
+LONGEST_BATCH_S = 600.0
 SAVE_EVERY_S = 1.0
 SAVE_QUIET_EVERY_S = 5.0
 SAVE_STATE_EVERY_S = 20.0
-CLOCK_JUMP_S = 600.0
+CLOCK_STEP_S = 5.0
+"""If the machine's clock is further ahead than this, it has been set, or the machine has slept."""
+FROZEN_S = 600.0
+"""With no step for this long, the process did not run, and heard nothing."""
 FAULT_SHOWN_S = 60.0
+
+
+class SavedState(NamedTuple):
+    """The namer's part is stored apart, so that forgetting someone need not touch the tracker's."""
+
+    tracker: Any
+    namer: Any = None
 
 
 class TrackingLoop:
@@ -44,31 +56,33 @@ class TrackingLoop:
     def __init__(self, inbox: Inbox, recorder: Recorder, feed: Feed | None, speed: float) -> None:
         self.frame = Frame(inbox.until - 1)
         self.listeners: list[Listener] = []
-        self.stepped = time.monotonic()
         self._inbox, self._recorder, self._feed, self._speed = inbox, recorder, feed, speed
+        self._steady = inbox.clock.machine.steady
         self._thread = ThreadPoolExecutor(1, "tracking")
         self._tracker: Tracker | None = None
         self._make_tracker: Callable[[], Tracker] | None = None
         self._recogniser: Recogniser | None = None
         self._started = False
-        self._is_trial = feed is not None
-        """What a replay or a simulation leaves behind says nothing about the next run, and is not stored."""
-        self._failed = -math.inf
-        self._state: dict[str, Any] | None = None
-        self._batch, self._saved = Batch(inbox.until, inbox.until), time.monotonic()
-        self._state_saved = -math.inf
+        self._keeps_state = feed is None
+        """What a replay or a simulation leaves behind says nothing about the next run."""
+        self._state: SavedState | None = None
+        self._batch = Batch(inbox.until, inbox.until)
+        self._stepped = self._saved = self._steady()
+        self._state_saved = self._failed = -math.inf
 
-    def resume(self, state: dict[str, Any]) -> None:
-        """Before the first tracker is installed: go on where an earlier run stopped."""
-        if state["version"] != STATE_VERSION:
-            raise InputError(f"the saved state has version {state['version']}; upgrade pirtrack to read it")
-        self._state, self._started = state, True
-        moment, people, confidence = state["frame"][:3]
-        self.frame = self._batch.held = Frame(moment, tuple(Person(*person) for person in people), confidence)
+    @property
+    def behind_s(self) -> float:
+        """How long ago the last step began."""
+        return self._steady() - self._stepped
 
-    def install(self, make_tracker: Callable[[], Tracker]) -> None:
-        """Change to a new tracker, which takes over the people of the old. Tracking goes on while it is made."""
-        self._call(self._install, make_tracker, make_tracker())
+    def resume(self, state: SavedState, frame: Frame | None) -> None:
+        """Before the first tracker is installed: go on from an earlier run, and from its last frame if that holds."""
+        self._state, self._started, self._batch.held = state, True, frame
+        self.frame = (frame or Frame(0, (), 0.0))._replace(time=self.frame.time)
+
+    def install(self, make_tracker: Callable[[], Tracker], renamed: Names) -> bool:
+        """Change to a new tracker, which is made while tracking goes on. False if it cannot take the old state."""
+        return self._call(self._install, make_tracker, make_tracker(), renamed)
 
     def recognise_with(self, recogniser: Recogniser, renamed: Mapping[str, str]) -> None:
         self._call(self._recognise_with, recogniser, renamed)
@@ -90,23 +104,32 @@ class TrackingLoop:
 
         self.with_tracker(correct)
 
+    def set_clock_back(self, moves: Sequence[Move]) -> None:
+        self._call(self._set_clock_back, moves)
+
     def save(self) -> None:
-        """Hand the recorder everything that has been tracked."""
-        self._call(self._save, True)
+        """Return once everything that has been tracked is in the history."""
+        self._call(self._save)
+        self._recorder.with_writer(lambda _: None)
+
+    def step(self) -> tuple[bool, float]:
+        """Track what has arrived. Returns whether more is waiting, and the processor time that it took."""
+        return self._call(self._step)
 
     def run(self, stopping: threading.Event) -> None:
         """Ask for a step whenever one is due. Waiting here leaves the tracking thread free for commands."""
-        self.stepped = time.monotonic()
+        self._stepped = self._steady()
         while not stopping.is_set():
             began = time.monotonic()
             try:
-                busy, worked_s = self._call(self._timed_step)
+                busy, worked_s = self.step()
             except Exception as error:
                 log.exception("A step of the tracker failed.")
                 self._call(self._recover, error)
                 stopping.wait(1)
                 continue
             if self._accelerated:
+                self._recorder.with_writer(lambda _: None)  # or the replay would run away from the disk
                 time.sleep(max(min(FEED_STEP_S, LONGEST_SKIP_S / self._speed) + began - time.monotonic(), 0.001))
                 continue
             # Under a flood, longer steps cost less for each reading.
@@ -116,7 +139,7 @@ class TrackingLoop:
                 self._inbox.wait(began + (FEED_STEP_S if self._feed else IDLE_S) - time.monotonic())
 
     def close(self) -> None:
-        self.save()
+        self._call(self._save)
         self._thread.shutdown()
 
     def _call(self, command: Callable[..., T], *arguments: object) -> T:
@@ -126,115 +149,139 @@ class TrackingLoop:
     def _accelerated(self) -> bool:
         return self._feed is not None and self._speed > 1
 
-    def _install(self, make_tracker: Callable[[], Tracker], tracker: Tracker) -> None:
-        self._make_tracker = make_tracker
-        self._restore(tracker, self._snapshot() if self._tracker and self._started else self._state)
+    def _install(self, make_tracker: Callable[[], Tracker], tracker: Tracker, renamed: Names) -> bool:
+        self._save()
+        self._make_tracker, self._batch.identities = make_tracker, Names.to_identities(tracker.site)
+        self._change_frame(renamed.in_frame)
         self._inbox.bind(tracker.site)
+        return self._restore(tracker, self._state and self._state._replace(namer=_moved(self._state.namer, renamed)))
 
-    def _restore(self, tracker: Tracker, state: dict[str, Any] | None) -> None:
+    def _restore(self, tracker: Tracker, state: SavedState | None) -> bool:
         assert self._make_tracker and self._recogniser and tracker.namer
         tracker.namer.use(self._recogniser)
         try:
             if state:
-                tracker.restore(state["tracker"])
-                tracker.namer.restore(state["namer"])
+                tracker.restore(state.tracker)
+            if state and state.namer:
+                tracker.namer.restore(state.namer)
         except InputError as error:
             log.warning("Starting afresh: %s", error)
-            return self._restore(self._make_tracker(), None)
+            self._restore(self._make_tracker(), None)
+            return False
         self._tracker = tracker
         if state is None and self.frame.people:
             # A fresh tracker may be silent for long, and until then nothing is known.
-            self.frame = Frame(max(self.frame.time + 0.001, self._inbox.until - 1), (), 0.0)
-            self._batch.frames.append(self.frame)
-            self._notify([self.frame], [])
-        return None
+            self._show([Frame(max(self.frame.time + 0.001, self._inbox.until - 1), (), 0.0)], [])
+        return True
 
     def _recognise_with(self, recogniser: Recogniser, renamed: Mapping[str, str]) -> None:
-        """Names that have changed or gone leave the present frame at once, since the next may be hours away."""
+        known = {name: name for name in [*recogniser.names, STRANGER]} if recogniser.names else {}
+        names = known | {old: known.get(new) for old, new in renamed.items()}
         self._recogniser = recogniser
         if self._tracker and self._tracker.namer:
             self._tracker.namer.use(recogniser, renamed)
-        known = {name: name for name in [*recogniser.names, STRANGER]} if recogniser.names else {}
-        people = tuple(
-            person._replace(name=known.get(renamed.get(person.name, person.name))) if person.name else person
-            for person in self.frame.people
+        self._change_frame(
+            lambda frame: frame._replace(people=tuple(p._replace(name=names.get(p.name or "")) for p in frame.people))
         )
-        if people != self.frame.people:
-            if self._batch.held is self.frame:
-                self._batch.held = self.frame._replace(people=people)
-            self.frame = self.frame._replace(people=people)
-            self._notify([self.frame], [])
+
+    def _change_frame(self, change: Callable[[Frame], Frame]) -> None:
+        """A name that has changed or gone leaves the present frame at once, since the next may be hours away."""
+        self._batch.held = self._batch.held and change(self._batch.held)
+        if (frame := change(self.frame)) != self.frame:
+            self.frame = frame
+            self._notify([frame], [])
+
+    def _show(self, frames: Sequence[Frame], sightings: Sequence[Sighting]) -> None:
+        self.frame = frames[-1] if frames else self.frame
+        self._batch.frames += frames
+        self._batch.sightings += sightings
+        self._notify(frames, sightings)
 
     def _notify(self, frames: Sequence[Frame], sightings: Sequence[Sighting]) -> None:
         for listener in tuple(self.listeners):
             listener(frames, sightings)
 
-    def _save(self, wait: bool, with_state: bool = True) -> None:
-        if self._tracker and self._started:
-            batch, self._saved = self._batch, time.monotonic()
-            self._batch = Batch(batch.end, batch.end, self.frame)
-            if with_state or self._saved > self._state_saved + SAVE_STATE_EVERY_S:
-                self._state, self._state_saved = self._snapshot(), self._saved
-                if not self._is_trial:
-                    batch.notes["state"] = self._state
-            self._recorder.record(batch, wait)
+    def _save(self, with_state: bool = True) -> None:
+        if not (self._tracker and self._tracker.namer and self._started):
+            return
+        batch, self._saved = self._batch, self._steady()
+        batch.start = min(batch.start, batch.end)
+        self._batch = Batch(batch.end, batch.end, self.frame, identities=batch.identities)
+        if with_state:
+            self._state, self._state_saved = SavedState(self._tracker.state(), self._tracker.namer.state()), self._saved
+            batch.conditions = {sensor: health.condition for sensor, health in self._tracker.health().items()}
+            batch.notes = self._state._asdict() if self._keeps_state else {}
+        self._recorder.record(batch)
 
-    def _snapshot(self) -> dict[str, Any]:
-        assert self._tracker and self._tracker.namer
-        return {
-            "version": STATE_VERSION,
-            "frame": self.frame[:3],
-            "tracker": self._tracker.state(),
-            "namer": self._tracker.namer.state(),
-        }
-
-    def _timed_step(self) -> tuple[bool, float]:
-        began, worked, inbox = time.monotonic(), time.thread_time(), self._inbox
+    def _step(self) -> tuple[bool, float]:
+        worked, inbox, clock = time.thread_time(), self._inbox, self._inbox.clock
+        idle_s, self._stepped = self.behind_s, self._steady()
         if self._accelerated:
-            inbox.clock.skip(min((self._speed - 1) * max(began - self.stepped, 1e-6), LONGEST_SKIP_S))
-        now, self.stepped = inbox.clock.now(), began
+            clock.skip(min((self._speed - 1) * max(idle_s, 1e-6), LONGEST_SKIP_S))
+        elif (lag := clock.lag()) > CLOCK_STEP_S or idle_s > FROZEN_S:
+            self._save()
+            if lag > CLOCK_STEP_S:
+                log.info("The machine's clock has gone %.0f s ahead. That time counts as downtime.", lag)
+                inbox.shift(int(lag))
+            self._restart(self._state)
+        now = clock.now()
         if self._feed and not self._feed.advance(inbox, now):
             self._feed = None
             log.info("The replay has ended.")
         busy = self._track(inbox.take(now))
-        if began > self._failed + FAULT_SHOWN_S:
+        if self._stepped > self._failed + FAULT_SHOWN_S:
             inbox.troubles.clear("tracking")
         return busy, time.thread_time() - worked
 
+    def _set_clock_back(self, moves: Sequence[Move]) -> None:
+        self._save()
+        self._recorder.with_writer(lambda writer: writer.move_back(moves))
+        self._inbox.shift(-sum(move.seconds for move in moves))
+        self._restart(self._state and self._state._replace(namer=None))
+
+    def _restart(self, state: SavedState | None) -> None:
+        """After a time that was not watched, as if the server had been stopped."""
+        self.frame = Frame(self._inbox.until - 1, (), 0.0)
+        self._batch = Batch(math.inf, self._inbox.until, identities=self._batch.identities)
+        self._notify([self.frame], [])
+        if self._make_tracker:
+            self._restore(self._make_tracker(), state)
+
     def _track(self, readings: Readings) -> bool:
         """Track one stretch. Returns whether the next should follow without waiting for more readings."""
-        has_readings = bool(readings.signals or readings.events)
-        if readings.until > self._batch.end + CLOCK_JUMP_S:
-            self._save(wait=False)
-            self._batch.start = readings.until
-        # A fresh run begins with its first reading, as its recording will.
-        if not self._started:
-            self._started, self._batch.start = has_readings, min(readings.start, readings.until)
         batch, tracker = self._batch, self._tracker
+        has_readings = bool(readings.signals or readings.events)
+        # A fresh run begins with its first reading, as its recording will.
+        if not self._started or batch.start == math.inf:
+            self._started, batch.start = self._started or has_readings, min(readings.start, readings.until)
         batch.end = readings.until
         if not (tracker and tracker.namer and self._started):
             return False
         if has_readings:
             batch.readings.append(readings)
         frames = [frame for frame in tracker.update(readings) if frame.time > self.frame.time]
-        sightings = tracker.namer.sightings()
-        if frames or sightings:
-            self.frame = frames[-1] if frames else self.frame
-            batch.frames += frames
-            batch.sightings += sightings
-            self._notify(frames, sightings)
-        news = bool(batch.readings or batch.frames)
-        waited = time.monotonic() - self._saved
-        if waited >= (SAVE_EVERY_S if news else SAVE_QUIET_EVERY_S) or batch.end - batch.start >= 10 * LONGEST_SKIP_S:
-            self._save(self._accelerated, with_state=bool(batch.frames) or any(each.events for each in batch.readings))
+        if (sightings := tracker.namer.sightings()) or frames:
+            self._show(frames, sightings)
+        now = self._steady()
+        due = self._saved + (SAVE_EVERY_S if batch.readings or batch.frames else SAVE_QUIET_EVERY_S)
+        if now >= due or sightings or batch.end - batch.start >= LONGEST_BATCH_S:
+            has_changed = bool(batch.frames) or any(each.events for each in batch.readings)
+            self._save(with_state=has_changed or now > self._state_saved + SAVE_STATE_EVERY_S)
         return bool(readings.events) and readings.events[-1].time == readings.until
 
     def _recover(self, error: Exception) -> None:
         """Go back to the last saved state or, if that has failed too, start afresh."""
-        self._failed, troubles = time.monotonic(), self._inbox.troubles
+        self._failed, troubles = self._steady(), self._inbox.troubles
         troubles.drop("steps of the tracker")
         troubles.report("tracking", f"The tracker failed with {type(error).__name__}, and may be wrong. See the log.")
         state, self._state = self._state, None
         if self._make_tracker:
             self._restore(self._make_tracker(), state)
-        self._save(wait=False, with_state=False)  # a fault that lasts must not cost the readings
+        self._save(with_state=False)  # a fault that lasts must not cost the readings
+
+
+def _moved(namer_state: Any, renamed: Names) -> Any:
+    """The namer knows rooms by their names."""
+    if not (namer_state and renamed.room):
+        return namer_state
+    return namer_state | {"people": [one | {"room": renamed.of("room", one["room"])} for one in namer_state["people"]]}

@@ -3,59 +3,66 @@
 from __future__ import annotations
 
 import threading
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from pirtrack.errors import InputError
+from pirtrack.errors import DamagedError, InputError
 from pirtrack.formats.gallery import Gallery, editing
 from pirtrack.identity.naming import Sighting
 from pirtrack.identity.recogniser import Recogniser
+from pirtrack.server.data_folder import set_aside
+from pirtrack.server.forgetting import Enrolled, follow_gallery, forget, renamings
+from pirtrack.server.gallery_repair import salvaged
 from pirtrack.server.history.reader import History
 from pirtrack.server.history.recorder import Recorder
-from pirtrack.server.history.writer import MAX_WALKS
+from pirtrack.server.history.writer import MAX_WALKS, HistoryWriter
 from pirtrack.server.loop import TrackingLoop
 from pirtrack.server.watched_file import WatchedFile
+from pirtrack.walk import STRANGER, UNKNOWN
 
 
 class People:
-    """The gallery's file is the master: every change is made to it under its lock, and is then read back."""
+    """The gallery's file is the master: every change is made to it under its lock, and is then read back.
+
+    The history remembers who was in it, so that it also follows what changed while the server was stopped.
+    """
 
     def __init__(self, path: Path, loop: TrackingLoop, recorder: Recorder, history: History) -> None:
         self.file, self.revision = WatchedFile(path), 0
-        self._changing = threading.RLock()
         self.names: list[str] = []
+        self.former_names: list[str] = []
+        """In the history, but not enrolled."""
         self.labels: dict[str, str] = {}
         """By its key, whose walk each enrolled one is."""
         self._loop, self._recorder, self._history = loop, recorder, history
-        self._walks = deque(history.walks(), MAX_WALKS)
-        self._walks_lock = threading.Lock()
-        loop.listeners.append(self._add_walks)
-        self.reload()
+        self._changing = threading.RLock()
+        self._gallery = Gallery()
+        self._use(self._gallery, {})
 
     def walks(self, limit: int = MAX_WALKS) -> list[Sighting]:
         """Newest first."""
-        with self._walks_lock:
-            return list(self._walks)[::-1][:limit]
+        return self._history.walks(limit)
 
     def reload(self) -> None:
-        """Take up the gallery's file. Tracking goes on while it is learned."""
+        """Read the gallery's file again. Tracking goes on while it is learned."""
         with self._changing:
-            self.file.about_to_read()
-            gallery = Gallery.load(self.file.path, missing_ok=True)
-            labels = {walk.key: name for name, walks in gallery.people.items() for walk in walks}
-            recogniser, renamed = Recogniser(gallery), _renamings(self.labels, labels)
-            self._loop.recognise_with(recogniser, renamed)
-            with self._walks_lock:
-                walks = (each._replace(name=renamed.get(each.name or "", each.name)) for each in self._walks)
-                self._walks = deque(walks, MAX_WALKS)
-            self.recogniser, self.review = recogniser, cache(recogniser.review)
-            self.names, self.labels = list(gallery.people), labels
-            self.revision += 1
+            gallery, path = self._read(), str(self.file.path.resolve())
+            after = {name: [walk.key for walk in walks] for name, walks in gallery.people.items()}
+            # A file that is missing, or another file, says nothing about who should be forgotten.
+            stored = self._recorder.with_writer(lambda writer: writer.note("enrolled"))
+            before: Enrolled = stored["people"] if stored and stored["path"] == path and self.file.path.exists() else {}
+            self._use(gallery, renamings(before, after))
+
+            def follow(writer: HistoryWriter) -> None:
+                follow_gallery(writer, before, after)
+                writer.set_notes({"enrolled": {"path": path, "people": after}})
+
             self._loop.save()
-            self._recorder.with_writer(lambda writer: [writer.rename(old, new) for old, new in renamed.items()])
+            if (enrolled := {"path": path, "people": after}) != stored and (stored or enrolled["people"]):
+                self._recorder.with_writer(follow)
+            self._list_former_names()
 
     @contextmanager
     def editing(self) -> Iterator[Gallery]:
@@ -65,37 +72,68 @@ class People:
             self.reload()
 
     def name_walk(self, key: str, name: str) -> None:
-        walks = [sighting.walk for sighting in self.walks() if sighting.walk.key == key]
-        if not walks:
-            raise InputError("that walk is no longer kept")
+        walk = self._sighting(key).walk
         with self.editing() as gallery:
-            gallery.add(name, walks[:1])
+            gallery.add(name, [walk])
+
+    def correct_walk(self, key: str, name: str | None) -> None:
+        """Change the verdict on a recent walk."""
+        start = self._sighting(key).walk.start
+        self._recorder.with_writer(lambda writer: writer.correct_walk(start, name))
 
     def forget(self, name: str) -> None:
         """Remove a person's walks, and their name from the present and the past."""
         with self._changing:
-            with self.editing() as gallery:
-                keys = {walk.key for walk in gallery.people.get(name, ())}
-                # Someone who left the gallery in another way may still be in the history.
-                if keys or name not in self._history.names():
+            keys = set[str]()
+            if name not in self.former_names:
+                with self.editing() as gallery:
+                    keys = {walk.key for walk in gallery.people.get(name, ())}
                     gallery.remove(name)
-            with self._walks_lock:
-                keys |= {sighting.walk.key for sighting in self._walks if sighting.name == name}
-                self._walks = deque((each for each in self._walks if each.walk.key not in keys), MAX_WALKS)
+            self._recorder.with_writer(lambda writer: forget(writer, name, keys))
             self._loop.save()
-            self._recorder.with_writer(lambda writer: writer.forget(name, keys))
+            self._list_former_names()
 
-    def _add_walks(self, _: object, sightings: Sequence[Sighting]) -> None:
-        with self._walks_lock:
-            self._walks.extend(sightings)
+    def rename_sensors(self, renamed: Mapping[str, str]) -> None:
+        """A gallery knows sensors by their ids, since it is also used without a site."""
+        with self._changing:
+            if self._gallery.sensors.isdisjoint(renamed):
+                return
+            with self.editing() as gallery:
+                for walks in gallery.people.values():
+                    walks[:] = [
+                        walk._replace(signals={renamed.get(id, id): signal for id, signal in walk.signals.items()})
+                        for walk in walks
+                    ]
 
+    def _read(self) -> Gallery:
+        path = self.file.path
+        self.file.about_to_read()
+        try:
+            return Gallery.load(path, missing_ok=True)
+        except DamagedError:
+            if not path.resolve().is_relative_to(self._history.folder.resolve()):
+                raise  # it is not ours to move, and may be no gallery at all
+        # Whoever is lost with it has not asked to be forgotten.
+        self._recorder.with_writer(lambda writer: writer.set_notes({"enrolled": None}))
+        damaged = set_aside(path)
+        (gallery := self._gallery if self._gallery.people else salvaged(damaged)).save(path)
+        self.file.about_to_read()
+        return gallery
 
-def _renamings(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
-    """Who has gone, with all their walks now under one new name. A single walk may just have been named wrongly."""
-    old_names, new_names = set(before.values()), set(after.values())
-    renamed = {}
-    for old in old_names - new_names:
-        heir, *others = (after.get(key) for key, name in before.items() if name == old)
-        if heir and heir not in old_names and set(others) == {heir}:
-            renamed[old] = heir
-    return renamed
+    def _use(self, gallery: Gallery, renamed: Mapping[str, str]) -> None:
+        recogniser = Recogniser(gallery)
+        self._loop.recognise_with(recogniser, renamed)
+        self._gallery, self.recogniser, self.review = gallery, recogniser, cache(recogniser.review)
+        self.names = list(gallery.people)
+        self.labels = {walk.key: name for name, walks in gallery.people.items() for walk in walks}
+        self.revision += 1
+
+    def _list_former_names(self) -> None:
+        self.former_names = sorted({*self._history.names()} - {*self.names, STRANGER, UNKNOWN})
+        self.revision += 1
+
+    def _sighting(self, key: str) -> Sighting:
+        for sighting in self.walks():
+            if sighting.walk.key == key:
+                return sighting
+        raise InputError("that walk is no longer kept")

@@ -21,16 +21,19 @@ def export(
     data: Annotated[Path, Argument(help="The data folder of `pirtrack serve`, which may be running.")],
     output: Annotated[Path | None, Option("--output", "-o", help="The CSV file. By default standard output.")] = None,
     readings: Annotated[bool, Option("--readings/--tracks", help="The raw recording, or where people were.")] = False,
+    rooms: Annotated[bool, Option("--rooms", help="Each room's count, probability and occupied.")] = False,
     start: Annotated[str | None, Option(help=WHEN)] = None,
     end: Annotated[str | None, Option(help=WHEN)] = None,
     timezone: Annotated[str | None, Option(help="Write times in a zone like Europe/Paris, not in UTC.")] = None,
 ) -> None:
-    """Give any period of a server's history back, as tracks or as a recording."""
+    """Give any period of a server's history back, as tracks, as rooms or as a recording."""
     from pirtrack.formats.clock import Clock
     from pirtrack.formats.dates import time_zone
-    from pirtrack.server.history.export import export_readings, export_tracks, parse_time
+    from pirtrack.server.history.export import export_readings, export_rooms, export_tracks, parse_time
     from pirtrack.server.history.reader import History
 
+    if readings and rooms:
+        raise InputError("give --readings or --rooms, not both")
     spare_inputs([output], data.glob("history.sqlite*"))
     history, zone = History(data), time_zone(timezone)
     first = parse_time(start, zone) if start else -math.inf
@@ -43,4 +46,5 @@ def export(
         stamp = Clock(True, zone or UTC).format
         raise InputError(f"{data}: has nothing in that period; it runs from {stamp(span[0])} to {stamp(span[1])}")
     with text_output(output) as file:
-        (export_readings if readings else export_tracks)(history, file, first, last, zone or UTC)
+        export = export_readings if readings else export_rooms if rooms else export_tracks
+        export(history, file, first, last, zone or UTC)

@@ -37,8 +37,11 @@ def rename(gallery_file: GalleryFile, old: str, new: str) -> None:
 
 @gallery_app.command()
 def remove(gallery_file: GalleryFile, name: str) -> None:
-    """Remove someone and all their walks."""
+    """Remove someone and all their walks. In a server's data folder, their name leaves the history too."""
     from pirtrack.formats.gallery import editing
+    from pirtrack.server.forgetting import forget_while_stopped
 
     with editing(gallery_file, missing_ok=False) as gallery:
+        keys = {walk.key for walk in gallery.people.get(name, ())}
         gallery.remove(name)
+    forget_while_stopped(gallery_file.resolve().parent, name, keys)

@@ -80,7 +80,7 @@ def serve(
 
     from pirtrack.formats.site_file import example_names
     from pirtrack.server import running
-    from pirtrack.server.history.writer import Retention
+    from pirtrack.server.history.retention import Retention
     from pirtrack.server.service import Service
     from pirtrack.server.sources.feeds import Replay, Simulation
 
@@ -100,6 +100,11 @@ def serve(
     # A trial gets a folder of its own, so that it never mixes with the real history.
     data = data or Path(site).with_suffix(".trial" if feed else ".data")
     service = Service(site, data, feed, speed, model, gallery, Retention(keep_readings, keep_frames, max_size))
+    if service.is_trial and not feed and (serial or mqtt or hass):
+        service.close()
+        raise InputError(
+            f"{data}: holds a replay or a simulation, which real sensors may not join; choose another --data"
+        )
     sources: list[running.Source] = []
     if serial:
         from pirtrack.server.sources.serial_port import serial_ports

@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pirtrack.errors import InputError
 from pirtrack.formats.dates import time_zone
 from pirtrack.server.api.shapes import frame_json
-from pirtrack.server.history.export import export_readings, export_tracks, parse_time
+from pirtrack.server.history.export import export_readings, export_rooms, export_tracks, parse_time
 from pirtrack.server.service import Service
 
 TIME = "Seconds since the Unix epoch, or ISO 8601 (in `zone` if it has no offset)"
@@ -52,6 +52,16 @@ def router(service: Service) -> APIRouter:
         """The frames of a period, thinned evenly to the limit. A confidence of 0 marks when the server was off."""
         return JSONResponse({"frames": [frame_json(frame) for frame in history.thinned(*period, limit)]})
 
+    @routes.get("/downtime")
+    def downtime(period: Period) -> list[dict[str, float]]:
+        """When nothing was recorded, between the first and the last moment of the history."""
+        return [{"start": start, "end": end} for start, end in history.downtime(*period)]
+
+    @routes.get("/conditions")
+    def conditions(period: Period) -> list[dict[str, Any]]:
+        """Each sensor's condition at the start of a period, and each change of it."""
+        return [{"time": time, "sensor": sensor, "condition": now} for time, sensor, now in history.conditions(*period)]
+
     @routes.get("/heat")
     def heat(period: Period) -> JSONResponse:
         """The person-seconds spent on each cell of the floor, as [x, y, seconds]."""
@@ -71,6 +81,11 @@ def router(service: Service) -> APIRouter:
     def tracks(period: Period, zone: Zone) -> StreamingResponse:
         """Every frame of a period, as `pirtrack track` writes them."""
         return _download("tracks.csv", lambda file: export_tracks(history, file, *period, zone))
+
+    @routes.get("/rooms.csv")
+    def rooms(period: Period, zone: Zone) -> StreamingResponse:
+        """Each change of a room's count, probability or occupied, as `pirtrack track --rooms` writes them."""
+        return _download("rooms.csv", lambda file: export_rooms(history, file, *period, zone))
 
     @routes.get("/readings.csv")
     def readings(period: Period, zone: Zone) -> StreamingResponse:

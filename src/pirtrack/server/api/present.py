@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import Annotated, Any
 
 import numpy as np
@@ -36,7 +35,7 @@ def router(service: Service, access: Access) -> APIRouter:
     @routes.get("/health")
     async def health() -> JSONResponse:
         """200 while tracking runs, 503 if it has stalled. It needs no login, and tells nothing else."""
-        running = time.monotonic() - service.loop.stepped < STALLED_S
+        running = service.loop.behind_s < STALLED_S
         return JSONResponse({"ok": running}, 200 if running else 503)
 
     @routes.get("/status")
@@ -49,6 +48,7 @@ def router(service: Service, access: Access) -> APIRouter:
             "simulated": isinstance(service.feed, Simulation),
             "login": access.needs_login,
             "names": service.people.names,
+            "former_names": service.people.former_names,
             "hass": service.hass is not None,
             "model": service.calibrated,
         }

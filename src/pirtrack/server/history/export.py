@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections import deque
+from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from typing import TextIO
 
 from pirtrack.errors import InputError
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
-from pirtrack.formats.tracks import write_tracks
+from pirtrack.formats.tracks import write_tracks, writing_rooms
+from pirtrack.frames import Frame
 from pirtrack.server.history.reader import History
 
 LATEST = 1e10
@@ -32,8 +35,21 @@ def parse_time(text: str, zone: tzinfo | None) -> float:
 
 
 def export_tracks(history: History, file: TextIO, start: float, end: float, zone: tzinfo) -> None:
-    write_tracks(file, history.frames(start, end), Clock(True, zone))
+    write_tracks(file, _closed_frames(history, start, end), Clock(True, zone))
+
+
+def export_rooms(history: History, file: TextIO, start: float, end: float, zone: tzinfo) -> None:
+    deque(writing_rooms(file, _closed_frames(history, start, end), Clock(True, zone)), maxlen=0)
 
 
 def export_readings(history: History, file: TextIO, start: float, end: float, zone: tzinfo) -> None:
     write_recording(file, history.readings(start, end), history.sensors(), Clock(True, zone))
+
+
+def _closed_frames(history: History, start: float, end: float) -> Iterator[Frame]:
+    """The last one marks where the file's knowledge ends, as for downtime, so that the last stay has an end."""
+    end, frame = min(end, (history.span() or (0, end))[1] + 0.001), None
+    for frame in history.frames(start, end):
+        yield frame
+    if frame and (frame.people or frame.confidence != 0):
+        yield Frame(end, (), 0.0)

@@ -31,9 +31,10 @@ class Summary(NamedTuple):
         frames, people = table
         lasted = np.diff(np.clip(frames["time"], start, end), append=end)
         frame_of = np.repeat(np.arange(len(frames)), frames["count"])
-        off = (frames["confidence"] == 0) & (frames["count"] == 0)
+        off = table.downtime()
         rows = [np.array([(WATCHED, 0, lasted[~off].sum(), 0, 0)], PLACE)]
         inside = (frames["time"] >= start) & (frames["time"] < end)
+        inside[1:] &= ~off[:-1]  # whoever is there after downtime was not seen to come
         everywhere = np.ones(len(people), bool)
         for place, known in (
             (np.full(len(people), SITE), everywhere),

@@ -1,37 +1,37 @@
-"""Adds to the history, summarises it, and keeps it within its retention and size."""
+"""Adds to the history, and changes the names in it."""
 
 from __future__ import annotations
 
 import json
 import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from pirtrack.formats.atomic import replacing
 from pirtrack.frames import Frame
 from pirtrack.readings import Readings
-from pirtrack.server.history.blocks import FrameTable, pack_readings
-from pirtrack.server.history.database import Database
-from pirtrack.server.history.summary import SPANS, Summary
+from pirtrack.server.history.blocks import FrameTable, pack_readings, pack_rooms, renamed_readings
+from pirtrack.server.history.database import FILE_NAME, Database, noticing_damage
+from pirtrack.server.history.migration import migrate
+from pirtrack.server.history.redating import Move, move_back
+from pirtrack.server.history.repair import is_sound, repair
+from pirtrack.server.history.retention import Retention
+from pirtrack.server.history.runs import add_run
+from pirtrack.server.history.summariser import MINUTE, summarise
+from pirtrack.server.identities import Names
 
 if TYPE_CHECKING:
     from pirtrack.identity.naming import Sighting
 
-DAY_S = 86400
-FOR_EVER_DAYS = 36500
-"""Stands for an infinite retention, which could not be shortened in proportion."""
 MAX_WALKS = 200
 SETTLING_S = 2.0
 """How long after its time a frame may still come."""
-SUMMARY_PRIVILEGE = 20
-"""When room is short, summaries stay this many times longer than the frames that they came from."""
-
-
-class Retention(NamedTuple):
-    readings_days: float = 14
-    frames_days: float = 90
-    megabytes: float = 2000
+CHECKED_WHOLE_BYTES = 20_000_000
+"""Reading all of a larger file would hold up the start. Damage in it is found when that part is used."""
 
 
 @dataclass
@@ -44,134 +44,159 @@ class Batch:
     readings: list[Readings] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
+    conditions: Mapping[str, str] = field(default_factory=dict)
+    """Of each sensor, at the end."""
     notes: dict[str, Any] = field(default_factory=dict)
+    identities: Names = field(default_factory=Names)
+    """From the names that were in use to what is stored."""
 
 
 class HistoryWriter:
     """For one thread at a time. Each call is one transaction."""
 
     def __init__(self, folder: Path, retention: Retention) -> None:
-        self.database = Database.open(folder, create=True)
-        self.database.executescript("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4000000")
-        self._retention = retention
-        self._labels: dict[tuple[str, str | None], int] = {}
+        self.folder, self._retention = folder, retention
+        self._labels: dict[tuple[str, str], int] = {}
+        self._conditions: dict[str, str] = {}
         self._expired_at = -math.inf
+        if not (path := folder / FILE_NAME).exists():
+            with replacing(path) as draft:  # so that an empty file can only be a damaged one
+                Database.create(draft)
+        if not is_sound(folder, thoroughly=path.stat().st_size < CHECKED_WHOLE_BYTES):
+            repair(folder)
+        self._open()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def repair_if_damaged(self) -> None:
+        self.close()
+        try:
+            if not is_sound(self.folder, thoroughly=True):
+                repair(self.folder)
+        finally:
+            self._open()
 
     def append(self, batch: Batch) -> None:
-        database = self.database
-        try:
-            with database:
-                progress = database.note("progress") or {"end": None, "summarised": None, "last_frame": 0}
-                # Room is made first, so that a full disk mends itself as old data expires.
-                self._expire(batch.end)
-                if batch.readings:
-                    row = (batch.readings[0].start, pack_readings(batch.readings))
-                    database.execute("INSERT INTO readings VALUES (?, ?)", row)
-                if frames := _with_gap(batch, progress["end"], progress["last_frame"]):
-                    row_of_frames = (frames[0].time, len(frames), FrameTable.of(frames, self._label).pack())
-                    database.execute("INSERT INTO frames VALUES (?, ?, ?)", row_of_frames)
-                    progress["last_frame"] = frames[-1].time
-                    if progress["summarised"] is None:
-                        progress["summarised"] = int(frames[0].time // SPANS[0] * SPANS[0])
-                if progress["summarised"] is not None:
-                    progress["summarised"] = self._summarise(progress["summarised"], batch.end - SETTLING_S)
-                for sighting in batch.sightings:
-                    self._add_walk(sighting)
-                for key, value in (batch.notes | {"progress": progress | {"end": batch.end}}).items():
-                    database.set_note(key, value)
-        except Exception:
-            self._labels.clear()
-            raise
+        with self._transaction() as database:
+            progress = database.note("progress") or {"end": None, "summarised": None, "last_frame": 0}
+            add_run(database, _first_time(batch), batch.end)
+            # Room is made first, so that a full disk mends itself as old data expires.
+            if abs(batch.end - self._expired_at) >= MINUTE or self._retention.is_exceeded(database):
+                self._expired_at = batch.end
+                self._retention.enforce(database)
+            if batch.readings:
+                block = pack_readings([renamed_readings(each, batch.identities.sensor) for each in batch.readings])
+                database.execute("INSERT INTO readings VALUES (?, ?)", (batch.readings[0].start, block))
+            if frames := _with_downtime(batch, progress["end"], progress["last_frame"]):
+                self._add_frames(frames, batch.identities)
+                progress["last_frame"] = frames[-1].time
+                if progress["summarised"] is None:
+                    progress["summarised"] = int(frames[0].time // MINUTE * MINUTE)
+            if progress["summarised"] is not None:
+                progress["summarised"] = summarise(database, progress["summarised"], batch.end - SETTLING_S)
+            for sighting in batch.sightings:
+                self._add_walk(sighting, batch.identities)
+            for sensor, condition in batch.conditions.items():
+                self._add_condition(batch.end, batch.identities.of("sensor", sensor), str(condition))
+            for key, value in (batch.notes | {"progress": progress | {"end": batch.end}}).items():
+                database.set_note(key, value)
 
-    def set_note(self, key: str, value: object) -> None:
-        with self.database:
-            self.database.set_note(key, value)
+    def note(self, key: str) -> Any:
+        with self._transaction() as database:
+            return database.note(key)
+
+    def set_notes(self, notes: Mapping[str, object]) -> None:
+        with self._transaction() as database:
+            for key, value in notes.items():
+                database.set_note(key, value)
+
+    def move_back(self, moves: Sequence[Move]) -> None:
+        with self._transaction() as database:
+            for move in moves:
+                move_back(database, *move)
 
     def rename(self, old: str, new: str) -> None:
-        with self.database:
-            self.database.execute("UPDATE labels SET text = ? WHERE kind = 'name' AND text = ?", (new, old))
+        """If someone has the new name already, the two become one."""
+        with self._transaction() as database:
+            database.execute("UPDATE labels SET text = ? WHERE kind = 'name' AND text = ?", (new, old))
         self._labels.clear()
 
-    def forget(self, name: str, walk_keys: set[str]) -> None:
+    def correct_walk(self, start: float, name: str | None) -> None:
+        with self._transaction() as database:
+            database.execute("UPDATE walks SET name = ? WHERE start = ?", (self._label(Names(), "name", name), start))
+
+    def forget(self, name: str, walk_starts: Collection[float]) -> None:
         """Frames hold a name by its number, so that removing one row removes it from all of them."""
-        with self.database:
-            self.database.executemany("DELETE FROM walks WHERE key = ?", [(key,) for key in walk_keys])
-            self.database.execute("DELETE FROM labels WHERE kind = 'name' AND text = ?", (name,))
+        with self._transaction() as database:
+            database.executemany("DELETE FROM walks WHERE start = ?", [(start,) for start in walk_starts])
+            database.execute("DELETE FROM labels WHERE kind = 'name' AND text = ?", (name,))
+            database.execute("DELETE FROM notes WHERE key = 'namer'")
+            if enrolled := database.note("enrolled"):
+                enrolled["people"].pop(name, None)
+                database.set_note("enrolled", enrolled)
         self._labels.clear()
         self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _label(self, kind: str, text: str | None) -> int:
-        if text is None:
-            return 0
-        if (kind, text) not in self._labels:
-            self._labels[kind, text] = self.database.one(
-                "SELECT id FROM labels WHERE kind = ? AND text = ?", kind, text
-            ) or self.database.one("INSERT INTO labels (kind, text) VALUES (?, ?) RETURNING id", kind, text)
-        return self._labels[kind, text]
+    def _open(self) -> None:
+        self.database = Database.open(self.folder)
+        self.database.executescript("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4000000")
+        self._labels, self._conditions = {}, {}
+        migrate(self.database)
 
-    def _add_walk(self, sighting: Sighting) -> None:
+    @contextmanager
+    def _transaction(self) -> Iterator[Database]:
+        try:
+            with noticing_damage(self.folder / FILE_NAME), self.database:
+                yield self.database
+        except Exception:
+            self._labels, self._conditions = {}, {}
+            raise
+
+    def _label(self, identities: Names, kind: str, name: str | None) -> int:
+        if name is None:
+            return 0
+        key, database = (kind, identities.of(kind, name)), self.database
+        if key not in self._labels:
+            if database.one("SELECT id FROM labels WHERE kind = ? AND text = ?", *key) is None:
+                database.execute("INSERT INTO labels (kind, text) VALUES (?, ?)", key)
+            self._labels[key] = database.one("SELECT id FROM labels WHERE kind = ? AND text = ?", *key)
+        return self._labels[key]
+
+    def _add_frames(self, frames: Sequence[Frame], identities: Names) -> None:
+        database, label, known = self.database, partial(self._label, identities), len(self._labels)
+        start = frames[0].time
+        database.execute(
+            "INSERT INTO frames VALUES (?, ?, ?)", (start, len(frames), FrameTable.of(frames, label).pack())
+        )
+        database.execute("REPLACE INTO rooms VALUES (?, ?)", (start, pack_rooms(frames, label)))
+        if len(self._labels) > known:
+            # A second copy, or one damaged page would leave every stored frame without its rooms.
+            database.set_note("places", database.execute("SELECT * FROM labels WHERE kind != 'name'").fetchall())
+
+    def _add_walk(self, sighting: Sighting, identities: Names) -> None:
         walk, sensor, room, name, confidence, track = sighting
-        details = json.dumps([walk.end, sensor, room, confidence, track])
-        row = (walk.start, walk.key, self._label("name", name), details, pack_readings([Readings(walk.signals)]))
+        details = [walk.end, identities.of("sensor", sensor), identities.of("room", room), confidence, track]
+        block = pack_readings([renamed_readings(Readings(walk.signals), identities.sensor)])
+        row = (walk.start, walk.key, self._label(identities, "name", name), json.dumps(details), block)
         self.database.execute("REPLACE INTO walks VALUES (?, ?, ?, ?, ?)", row)
         self.database.execute("DELETE FROM walks WHERE rowid <= last_insert_rowid() - ?", (MAX_WALKS,))
 
-    def _summarise(self, start: int, settled: float) -> int:
-        """Store the summary of every period that has ended. Returns the start of the first minute that has not."""
-        minute = SPANS[0]
-        while start + minute <= settled:
-            end = start + minute
-            table = self.database.frame_table(start, end)
-            summary = Summary.of(table, start, end)
-            if summary.places["occupied_seconds"].any():
-                self._add_summary(start, minute, summary)
-            else:  # The server was off, perhaps for years: go on at the next frame.
-                times = table.frames["time"]
-                next_block = self.database.one("SELECT min(start) FROM frames WHERE start >= ?", end) or settled
-                end = max(end, int(min([*times[times >= end], next_block, settled]) // minute * minute))
-            for shorter, span in pairwise(SPANS):
-                first = start // span * span
-                if end >= first + span and (parts := self.database.summaries(shorter, first, first + span)):
-                    self._add_summary(first, span, Summary.total(parts))
-            start = end
-        return start
-
-    def _add_summary(self, start: int, span: int, summary: Summary) -> None:
-        self.database.execute("REPLACE INTO summaries VALUES (?, ?, ?, ?)", (start, span, *summary.pack()))
-
-    def _expire(self, now: float) -> None:
-        """Delete what is past its retention. Past the size, shorten every retention in the same proportion."""
-        if now < self._expired_at + SPANS[0] and not self._too_large():
-            return
-        self._expired_at = now
-        readings_s, frames_s = (min(days, FOR_EVER_DAYS) * DAY_S for days in self._retention[:2])
-        self._delete_before(now - readings_s, now - frames_s, now - frames_s)
-        share = 0.0
-        for table, kept_s in (("readings", readings_s), ("frames", frames_s)):
-            oldest = self.database.one(f"SELECT min(start) FROM {table}") or now
-            share = max(share, min((now - oldest) / max(kept_s, 1), 1))
-        while self._too_large() and share * max(readings_s, frames_s) > 1:
-            share *= 0.998
-            summaries_s = min(share * SUMMARY_PRIVILEGE, 1) * frames_s
-            self._delete_before(now - share * readings_s, now - share * frames_s, now - summaries_s)
-
-    def _too_large(self) -> bool:
-        pages = self.database.one("PRAGMA page_count") - self.database.one("PRAGMA freelist_count")
-        return bool(pages * self.database.one("PRAGMA page_size") > self._retention.megabytes * 1e6)
-
-    def _delete_before(self, readings: float, frames: float, summaries: float) -> None:
-        execute = self.database.execute
-        execute("DELETE FROM readings WHERE start < ?", (readings,))
-        execute("DELETE FROM walks WHERE start < ?", (readings,))
-        execute("DELETE FROM frames WHERE start < ?", (self.database.block_at("frames", frames),))
-        each_span = [(span, summaries) for span in SPANS]
-        self.database.executemany("DELETE FROM summaries WHERE span = ? AND start < ?", each_span)
+    def _add_condition(self, time: float, sensor: str, condition: str) -> None:
+        if self._conditions.get(sensor) != condition:
+            latest = "SELECT condition FROM conditions WHERE sensor = ? ORDER BY start DESC LIMIT 1"
+            if self.database.one(latest, sensor) != condition:
+                self.database.execute("REPLACE INTO conditions VALUES (?, ?, ?)", (time, sensor, condition))
+            self._conditions[sensor] = condition
 
 
-def _with_gap(batch: Batch, stored_end: float | None, last_frame: float) -> list[Frame]:
+def _first_time(batch: Batch) -> float:
+    return min(batch.start, batch.frames[0].time) if batch.frames else batch.start
+
+
+def _with_downtime(batch: Batch, stored_end: float | None, last_frame: float) -> list[Frame]:
     """The batch's frames. After a time that was not recorded, a frame with no confidence marks that time."""
-    frames = batch.frames
-    resumed = min(batch.start, frames[0].time) if frames else batch.start
+    frames, resumed = batch.frames, _first_time(batch)
     if stored_end is not None and last_frame and stored_end < resumed:
         held = [batch.held._replace(time=resumed)] if batch.held and not (frames and frames[0].time == resumed) else []
         frames = [Frame(max(stored_end, last_frame + 0.001), (), 0.0), *held, *frames]
