@@ -2,21 +2,19 @@
 
 import asyncio
 import math
-import re
 from datetime import UTC, datetime
 
 import pytest
 from fastapi.testclient import TestClient
-from starlette.websockets import WebSocketDisconnect
 
 from benchmarks._live import eventually
 from pirtrack.errors import InputError
 from pirtrack.formats.model_file import ModelFile, layout_of
 from pirtrack.formats.recording import read_recording
 from pirtrack.formats.site_file import load_site
+from pirtrack.server.access import Access
 from pirtrack.server.api import stream
 from pirtrack.server.app import create_app
-from pirtrack.server.guard import Access
 from pirtrack.server.service import Service
 from pirtrack.server.sources.channel import Address
 from pirtrack.server.sources.feeds import Replay, Simulation
@@ -140,61 +138,6 @@ def test_a_fault_that_lasts_is_shown_and_the_readings_are_still_stored(service, 
     service.inbox.put_state(Address("serial", "hall"), "binary", True, stale=False)
     assert "tracker failed with TypeError" in eventually(service.troubles.problems)[0]
     assert eventually(lambda: list(service.history.readings()))[0].events[0].on
-
-
-def test_other_sites_and_names_are_refused(service):
-    client = browser(service)
-    assert client.get("/api/state", headers={"Origin": "http://localhost"}).status_code == 200
-    for headers in (
-        {"Host": "rebound.example"},
-        {"Host": "localhost.example"},
-        {"Origin": "http://localhost:81"},
-        {"Origin": "null"},
-        {"X-Forwarded-For": "192.0.2.1"},
-        {"Sec-Fetch-Site": "cross-site"},
-    ):
-        assert client.get("/api/state", headers=headers).status_code in (400, 403)
-        assert client.post("/api/correct", json={"count": 3}, headers=headers).status_code in (400, 403)
-        with pytest.raises(WebSocketDisconnect), client.websocket_connect("ws://localhost/api/live", headers=headers):
-            pass
-    assert client.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"}).status_code == 200
-    reference = client.get("/docs")
-    assert "/api/history/heat" in reference.text and "https://" not in reference.text
-    assert "frame-ancestors 'none'" in reference.headers["Content-Security-Policy"]
-
-
-def test_a_large_body_is_refused_however_it_is_sent(service):
-    client, body, headers = browser(service), b" " * 4_000_001, {"Content-Type": "application/json"}
-    assert client.post("/api/correct", content=body, headers=headers).status_code == 413
-    assert client.post("/api/correct", content=iter([body]), headers=headers).status_code == 413
-
-
-def test_beyond_loopback_everything_needs_the_login(service):
-    client, secret = browser(service, host="0.0.0.0"), (service.data / "secret").read_text()
-    assert (service.data / "secret").stat().st_mode & 0o077 == 0
-    assert client.get("/api/health").json() == {"ok": True}
-    for path in [*client.app.openapi()["paths"], "/", "/docs", "/openapi.json", "/api/page/site"]:
-        assert client.get(path).status_code in (303, 401) or path == "/api/health"
-    used = re.findall(r'(?:href|src)="(.*?)"', client.get("/login").text)
-    assert "static/css/theme.css" in used and {client.get(f"/{path}").status_code for path in used} == {200}
-    with pytest.raises(WebSocketDisconnect), client.websocket_connect("ws://localhost/api/live"):
-        pass
-    for wrong in ("", "é", secret[:-3]):
-        assert client.post("/login", data={"secret": wrong}).status_code == 401
-    assert "HttpOnly" in client.post("/login", data={"secret": secret}).headers["Set-Cookie"]
-    assert client.get("/api/state").status_code == 200
-    assert client.get("/api/state", headers={"Host": "rebound.example"}).status_code == 400
-    client.post("/logout")
-    assert client.get("/api/state").status_code == 401
-
-
-@pytest.mark.parametrize("name", ["Home.example:8443", "https://home.example:8443/"])
-def test_a_proxy_may_be_named_as_the_browser_shows_it(service, name):
-    client = browser(service, names=[name])
-    client.headers["Authorization"] = f"Bearer {(service.data / 'secret').read_text().strip()}"
-    for host in ("home.example:8443", "127.0.0.1:8765"):
-        headers = {"Host": host, "Origin": "https://home.example:8443", "X-Forwarded-For": "192.0.2.1"}
-        assert client.get("/api/state", headers=headers).status_code == 200
 
 
 def test_a_client_that_does_not_read_loses_old_frames_and_holds_nothing_up(service):

@@ -9,8 +9,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from pirtrack.errors import InputError
+from pirtrack.server.access import Access
 from pirtrack.server.api import pages, past, present, stream
-from pirtrack.server.guard import Access, Guard
+from pirtrack.server.guard import Guard
 from pirtrack.server.home_assistant import routes as home_assistant
 from pirtrack.server.page.routes import add_page
 from pirtrack.server.service import Service

@@ -13,8 +13,8 @@ from contextlib import suppress
 import uvicorn
 
 from pirtrack.errors import InputError
+from pirtrack.server.access import Access
 from pirtrack.server.app import create_app
-from pirtrack.server.guard import Access
 from pirtrack.server.service import Service
 from pirtrack.server.troubles import log
 
@@ -29,6 +29,7 @@ def serve(
     ready: Callable[[str], object] | None = None,
     sources: Sequence[Source] = (),
     allowed_hosts: Collection[str] = (),
+    ingress: str | None = None,
 ) -> None:
     """`ready` is given the address once the server listens. Port 0 is any free one."""
     logging.basicConfig(format="%(message)s")
@@ -38,7 +39,7 @@ def serve(
     stopping = threading.Event()
     threads = [threading.Thread(target=source, args=(stopping,), daemon=True) for source in sources]
     with service, _listen(host, port) as listener, suppress(KeyboardInterrupt):
-        access = Access(service.data, host, allowed_hosts)
+        access = Access(service.data, host, allowed_hosts, ingress)
         config = uvicorn.Config(
             create_app(service, access),
             log_config=None,

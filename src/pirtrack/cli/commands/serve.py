@@ -32,6 +32,9 @@ def serve(
     allow_host: Annotated[
         list[str] | None, _option(NETWORK, "A further name of this server, such as a proxy's. Needs a login.")
     ] = None,
+    ingress: Annotated[
+        str | None, _option(NETWORK, "The IP address of a proxy that logs its users in, like Home Assistant's.")
+    ] = None,
     hass: Annotated[
         str | None, _option(SOURCES, "Home Assistant's address, with a long-lived token in PIRTRACK_HASS_TOKEN.")
     ] = None,
@@ -121,4 +124,4 @@ def serve(
         service.troubles.report(
             "sources", "There is no source of readings. Give --hass, --serial, --mqtt, --replay or --simulate."
         )
-    running.serve(service, host, port, sources=sources, allowed_hosts=allow_host or ())
+    running.serve(service, host, port, sources=sources, allowed_hosts=allow_host or (), ingress=ingress)

@@ -9,9 +9,10 @@ from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 from fastapi.templating import Jinja2Templates
 
-from pirtrack.server.guard import Access
+from pirtrack.server.access import Access
 
-SESSION_S = 365 * 86400
+COOKIE_S = 365 * 86400
+"""The server ends the session, mostly long before."""
 
 
 def router(access: Access) -> APIRouter:
@@ -19,21 +20,26 @@ def router(access: Access) -> APIRouter:
 
     @routes.get("/login")
     async def form(request: Request) -> Response:
-        return templates.TemplateResponse(request, "login.html") if access.needs_login else RedirectResponse("/", 303)
+        if access.is_admitted(request):
+            return RedirectResponse("./", 303)
+        return templates.TemplateResponse(request, "login.html")
 
     @routes.post("/login")
     async def log_in(request: Request) -> Response:
         fields = parse_qs((await request.body()).decode("ascii", "replace"))
         if not access.is_secret(fields.get("secret", [""])[0]):
             return templates.TemplateResponse(request, "login.html", {"wrong": True}, 401)
-        response = RedirectResponse("/", 303)
+        response = RedirectResponse("./", 303)
         secure = request.headers.get("origin", "").startswith("https:")
-        response.set_cookie(access.cookie, access.session, SESSION_S, secure=secure, httponly=True, samesite="lax")
+        access.sessions.end(request.cookies.get(access.cookie, ""))
+        token = access.sessions.begin()
+        response.set_cookie(access.cookie, token, COOKIE_S, secure=secure, httponly=True, samesite="lax")
         return response
 
     @routes.post("/logout")
-    async def log_out() -> Response:
-        response = RedirectResponse("/login", 303)
+    async def log_out(request: Request) -> Response:
+        access.sessions.end(request.cookies.get(access.cookie, ""))
+        response = RedirectResponse("login", 303)
         response.delete_cookie(access.cookie)
         return response
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
 
+from pirtrack.server.access import Access
 from pirtrack.server.api.shapes import Correction, Someone, State, counts, frame_json
-from pirtrack.server.guard import Access
 from pirtrack.server.history.writer import MAX_WALKS
 from pirtrack.server.service import Service
 from pirtrack.server.sources.channel import KEPT_S
@@ -39,14 +39,14 @@ def router(service: Service, access: Access) -> APIRouter:
         return JSONResponse({"ok": running}, 200 if running else 503)
 
     @routes.get("/status")
-    async def status() -> dict[str, Any]:
+    async def status(request: Request) -> dict[str, Any]:
         """What is wrong in plain words, and how much of what has been dropped since the start."""
         return {
             "time": service.now,
             "problems": service.problems(),
             "dropped": service.troubles.dropped(),
             "simulated": isinstance(service.feed, Simulation),
-            "login": access.needs_login,
+            "login": access.has_session(request) or (access.needs_login and not access.is_ingress(request)),
             "names": service.people.names,
             "former_names": service.people.former_names,
             "hass": service.hass is not None,
