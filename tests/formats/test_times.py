@@ -80,6 +80,7 @@ def test_newest_first_through_the_end_of_summer_time(read):
         (log("05:09.3"), "found '05:09.3' under 'time'"),
         (log("2026-03-14 13:05:09 IST"), "write an offset"),
         (log("46095,5452", header="date"), "spreadsheet's day number"),
+        (log("46095,5452083333", "46095,5459259259", "46095,75"), "spreadsheet's day number"),
         (log("1,77349E+12"), "rounded by a spreadsheet"),
         (log(1, 2, header="time (min)"), "seconds or milliseconds"),
     ],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -72,7 +73,7 @@ class Numbers:
 
     def one(self, cell: str) -> float:
         """NaN for a blank. Raises ValueError with the cause."""
-        text = cell.strip().replace("\u2212", "-")
+        text = unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-")
         if text.lower() in BLANKS:
             return math.nan
         if grouped := _GROUPED.fullmatch(text):

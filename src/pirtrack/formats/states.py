@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 STATES: dict[str, bool | None] = {
     **dict.fromkeys(("on", "true", "yes", "high", "open", "opened"), True),
     **dict.fromkeys(("off", "false", "no", "low", "close", "closed"), False),
@@ -20,7 +22,7 @@ _AT_HOME = frozenset(("home", "on", "true", "present", "1", "1.0"))
 
 def state_word(value: object) -> str:
     """A value as `STATES` spells it."""
-    return str(value).strip().strip('"').lower().replace("_", " ")
+    return unicodedata.normalize("NFKC", str(value)).strip().strip('".').lower().replace("_", " ")
 
 
 def state_of(value: object, kind: str | None = None) -> bool | None:

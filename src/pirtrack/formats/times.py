@@ -66,7 +66,8 @@ class TimeReader:
         self.per_second = next((per for per in (1e9, 1e6, 1e3) if typical > LARGEST_TIME_S * per / 1e3), 1.0)
         if typical > 1e8 and all(re.fullmatch(r"\d[.,]\d{,7}E\+\d+", cell) for cell in examples):
             raise self._text.error(f"times like {examples[0]} were rounded by a spreadsheet; save all their digits")
-        if int(typical) in SPREADSHEET_DAYS and (_named("date|datetime|changed|updated", heading) or 0 < span < 9e-4):
+        named_as_dates = _named("date|datetime|changed|updated", heading)
+        if int(typical) in SPREADSHEET_DAYS and (named_as_dates or 0 < span < 9e-4 or _are_days(values)):
             raise self._text.error(f"{typical} is a spreadsheet's day number; format it as yyyy-mm-dd hh:mm:ss.000")
 
     def _learn_clock(self, spelled: list[re.Match[str]]) -> None:
@@ -189,6 +190,13 @@ def _offsets(zone: tzinfo, local: float) -> list[float]:
     """At the first and at the second pass of a local time. They differ only when the clocks change."""
     moment = (EPOCH + timedelta(seconds=local)).replace(tzinfo=zone)
     return [local - moment.replace(fold=fold).timestamp() for fold in (0, 1)]
+
+
+def _are_days(values: Sequence[float]) -> bool:
+    """Odd fractions that are all whole seconds of a day, and are not evenly spaced as samples are."""
+    days = np.array(values)
+    whole_seconds = np.abs(days * DAY - (days * DAY).round()).max() < 0.01
+    return whole_seconds and np.abs(days - days.round(4)).max() > 1e-6 and len({*np.diff(days).round(5)}) > 1
 
 
 def _named(pattern: str, heading: str) -> bool:
