@@ -11,9 +11,10 @@ from joblib import cpu_count
 
 from benchmarks import Figure, seconds
 from pirtrack import load_site
-from pirtrack.batch.archive import Settings, destinations, track_archive
+from pirtrack.batch.archive import Settings, tracking_jobs
+from pirtrack.batch.jobs import run_jobs
 from pirtrack.evaluation.simulated_run import SimulatedRun
-from pirtrack.formats.clock import Clock
+from pirtrack.formats.clock import Clock, TimeOptions
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.parallel import EVERY_CORE, THIS_PROCESS, Workers
 from pirtrack.simulation.world import World
@@ -28,9 +29,9 @@ def run(quick: bool) -> Iterator[Figure]:
             stream = (readings for readings, _ in World(site, trial.seed).populate(2).run(length))
             with Path(name, f"{trial.seed}.csv").open("w") as file:
                 write_recording(file, stream, [sensor.id for sensor in site.sensors], Clock())
-        targets = destinations([Path(name)], Path(name, "tracks"))
+        jobs = tracking_jobs(Settings(site), [Path(name)], Path(name, "tracks"), TimeOptions())
         tasks = {
-            "archive": lambda workers: list(track_archive(Settings(site), targets, workers=workers)),
+            "archive": lambda workers: list(run_jobs(jobs, Path(name, "tracks"), workers)),
             "sweep": lambda workers: list(workers.map(SimulatedRun.scores, trials)),
         }
         spread = {f"{cores} cores": EVERY_CORE, f"{cores} Dask workers": Workers(scheduler=cluster.scheduler_address)}

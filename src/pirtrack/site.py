@@ -78,6 +78,8 @@ class Room(_Part):
     use: RoomUse | None = None
     floor: Name | None = None
     """The name or number of its storey."""
+    capacity: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    """How many people it is meant for. Only reports use it."""
 
     @property
     def identity(self) -> str:

@@ -1,1 +1,1 @@
-"""`pirtrack batch`: many recordings at once."""
+"""`pirtrack batch`: many recordings or buildings at once."""

@@ -1,4 +1,4 @@
-"""Tracks as a picture: paths on the floor plan, and a timeline of rooms."""
+"""Tracks as a picture: paths on the floor plan, and a timeline of rooms or of days."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
@@ -18,6 +19,7 @@ from matplotlib.lines import Line2D
 from pirtrack.formats.clock import Clock
 from pirtrack.frames import Frame
 from pirtrack.plotting.canvas import COLOURS, FAINT, INK, picture, thinning_step, time_axis
+from pirtrack.plotting.days import DayChart
 from pirtrack.site import Site
 
 MAX_FRAMES = 20_000
@@ -35,7 +37,9 @@ class Sketch:
     def noting(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Passes every frame on."""
         for frame in frames:
-            self.frames.append(frame)
+            if len(self.frames) > 1 and self.frames[-2].people == self.frames[-1].people:
+                self.frames.pop()  # it only marked how far the time had come
+            self.frames.append(Frame(frame.time, frame.people))
             if len(self.frames) > 2 * MAX_FRAMES:
                 step = thinning_step(frame.time - self.frames[0].time, MAX_FRAMES)
                 self.frames = [self.frames[0], *{kept.time // step: kept for kept in self.frames[1:]}.values()]
@@ -63,7 +67,8 @@ def plot_tracks(
     placed = any(person.x is not None for frame in (*found, *true) for person in frame.people)
     visits, true_visits = _visits(found), _visits(true)
     rooms = _busiest_rooms(site, [*visits, *true_visits])
-    timeline_height = 1.1 + 0.32 * len(rooms)
+    days = DayChart(found, clock) if clock and not true and DayChart.suits(found, clock) else None
+    timeline_height = days.height if days else 1.1 + 0.32 * len(rooms)
     plan_height = 0.0
     if floors and placed:
         left, bottom, right, top = shapely.total_bounds(floors)
@@ -78,11 +83,16 @@ def plot_tracks(
             _draw_paths(plan, found, grey=False)
         else:
             timeline = figure.subplots()
-        times = [frame.time for frame in (*found, *true)] or [0.0]
-        unit = time_axis(timeline, clock or Clock(), min(times), max(times))
-        _draw_timeline(timeline, rooms, visits, true_visits, unit)
-        if handles := _legend(found, bool(true)):
-            figure.legend(handles=handles, loc="outside lower center", ncols=7)
+        handles: Sequence[Artist]
+        if days:
+            handles = days.draw(timeline)
+        else:
+            times = [frame.time for frame in (*found, *true)] or [0.0]
+            unit = time_axis(timeline, clock or Clock(), min(times), max(times))
+            _draw_timeline(timeline, rooms, visits, true_visits, unit)
+            handles = _legend(found, bool(true))
+        if handles:
+            figure.legend(handles=handles, loc="outside lower center", ncols=5 if days else 7)
 
 
 def draw_site(axes: Axes, site: Site) -> None:

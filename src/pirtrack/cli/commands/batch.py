@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from pirtrack.cli.output import progress_bar
-from pirtrack.cli.recording_options import SiteFile, reading_options
+from pirtrack.cli.recording_options import reading_options
+from pirtrack.cli.report_options import WorkDays, WorkHours
 from pirtrack.cli.worker_options import Jobs, Scheduler
 from pirtrack.errors import InputError
 from pirtrack.formats.clock import TimeOptions
@@ -18,39 +19,52 @@ app = typer.Typer()
 @app.command()
 @reading_options
 def batch(
-    site_file: SiteFile,
-    recordings: Annotated[list[Path], typer.Argument(metavar="RECORDING...", help="Files, or folders of them.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder where X.csv gets X.tracks.csv.")],
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SITE RECORDING... | CAMPUS",
+            help="A site, and files or folders to track. Or a folder of buildings to report on, each with a site.toml.",
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
     people: Annotated[int | None, typer.Option(ge=0, help="How many there are, if that is known.")] = None,
     model: Annotated[Path | None, typer.Option(help="What `fit` learned about this site.")] = None,
     gallery: Annotated[Path | None, typer.Option(help="Name the people whom `enroll` put there.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Skip recordings whose tracks are newer than they.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Skip what was made from the same inputs.")] = False,
+    work_hours: WorkHours = "8-18",
+    work_days: WorkDays = "mon-fri",
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     *,
     times: TimeOptions,
 ) -> None:
-    """Track many recordings, each by itself, on every core or on a cluster."""
-    from pirtrack.batch.archive import Settings, destinations, track_archive
+    """Track many recordings, or report on many buildings, on every core or on a cluster."""
+    from pirtrack.batch.archive import Settings, tracking_jobs
+    from pirtrack.batch.buildings import report_jobs, write_summary
+    from pirtrack.batch.jobs import run_jobs, unfinished
     from pirtrack.formats.site_file import load_site
     from pirtrack.parallel import Workers
+    from pirtrack.reporting.calendar import WorkingHours
 
     if output.exists() and not output.is_dir():
         raise InputError(f"{output}: is a file; name a folder")
-    workers = Workers(jobs, scheduler)
-    settings = Settings(load_site(site_file), people, model and model.absolute(), gallery and gallery.absolute())
-    every = destinations(recordings, output)
-    targets = {
-        recording: target
-        for recording, target in every.items()
-        if not (resume and target.exists() and target.stat().st_mtime >= recording.stat().st_mtime)
-    }
-    failed = 0
+    workers, (first, *recordings) = Workers(jobs, scheduler), inputs
+    if recordings:
+        settings = Settings(load_site(first), people, model and model.absolute(), gallery and gallery.absolute())
+        every = tracking_jobs(settings, recordings, output, times)
+    elif people is not None or model or gallery:
+        raise InputError("--people, --model and --gallery belong to one site; give its file and its recordings")
+    else:
+        every = report_jobs(first, output, times, WorkingHours.parse(work_hours, work_days))
+    due, failed = unfinished(every, output) if resume else every, set[Path]()
     with progress_bar("Tracking") as progress:
-        for problem in track_archive(settings, targets, times, workers, progress):
+        for job, problem in run_jobs(due, output, workers, progress):
             print(f"error: {problem}", file=sys.stderr)
-            failed += 1
-    skipped = f"; {len(every) - len(targets)} had been before" if resume else ""
-    print(f"Tracked {len(targets) - failed} of {len(targets)} recordings into {output}{skipped}.", file=sys.stderr)
+            failed.add(job.name)
+    if not recordings:
+        write_summary([job for job in every if job.name not in failed], output)
+    did, things = ("Tracked", "recordings") if recordings else ("Reported on", "buildings")
+    skipped = f"; {len(every) - len(due)} had been before" if resume else ""
+    print(f"{did} {len(due) - len(failed)} of {len(due)} {things} into {output}{skipped}.", file=sys.stderr)
     if failed:
         raise typer.Exit(1)

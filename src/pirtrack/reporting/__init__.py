@@ -1,0 +1,1 @@
+"""`pirtrack report`: how a building's rooms are used."""

@@ -1,0 +1,36 @@
+"""The report on a period of the history, as a download."""
+
+import io
+import math
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from pirtrack.formats.dates import time_zone
+from pirtrack.reporting.calendar import WorkingHours
+from pirtrack.reporting.writing import write_csv, write_html
+from pirtrack.server.history.export import parse_time
+from pirtrack.server.history.report import report_on_history
+from pirtrack.server.service import Service
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/report.{kind}")
+    def report(
+        kind: Literal["html", "csv"],
+        start: str = "",
+        end: str = "",
+        zone: str = "",
+        hours: str = "8-18",
+        days: str = "mon-fri",
+    ) -> Response:
+        local, working = time_zone(zone), WorkingHours.parse(hours, days)
+        period = parse_time(start, local) if start else -math.inf, parse_time(end, local) if end else math.inf
+        found = report_on_history(service.history, service.site, working, local, *period)
+        (write_html if kind == "html" else write_csv)(file := io.StringIO(), found)
+        headers = {"Content-Disposition": f'attachment; filename="report.{kind}"'}
+        return Response(file.getvalue(), media_type=f"text/{kind}", headers=headers)
+
+    return routes
