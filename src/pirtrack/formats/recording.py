@@ -71,7 +71,7 @@ class Recording:
     ) -> None:
         self._paths, self._kinds, self._times, self._progress = paths, kinds, times, progress
         self._unread = self._open()
-        self.name = listing(source.text.name for source in self._unread)
+        self.name = listing((source.text.name for source in self._unread), 3, longest=1000)
         self.clock: Clock = self._unread[0].clock
         """How the times were written."""
 
@@ -121,7 +121,9 @@ class Recording:
         if not sources:
             raise others[0][1]
         if others:
-            warnings.warn(f"ignored, as no recordings: {listing(dict(others))}", InputWarning, stacklevel=2)
+            warnings.warn(
+                f"ignored, as no recordings: {listing(dict(others), longest=1000)}", InputWarning, stacklevel=2
+            )
         return sources
 
     def _account_for_names(self, sources: list[Source]) -> None:

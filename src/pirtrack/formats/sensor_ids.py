@@ -18,8 +18,8 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def listing(names: Iterable[str], most: int = 12) -> str:
-    shown = [name if name.isprintable() and 0 < len(name) < 80 else repr(name[:80]) for name in names]
+def listing(names: Iterable[str], most: int = 12, longest: int = 80) -> str:
+    shown = [name if name.isprintable() and 0 < len(name) < longest else repr(name[:longest]) for name in names]
     return ", ".join(shown[:most]) + f" and {len(shown) - most} more" * (len(shown) > most)
 
 

@@ -12,6 +12,7 @@ from pirtrack.errors import InputError, InputWarning
 from pirtrack.formats.clock import DAY
 from pirtrack.formats.merging import divided
 from pirtrack.formats.recording import Recording
+from pirtrack.frames import Frame, RoomState
 from pirtrack.readings import Readings
 from pirtrack.reporting.calendar import WorkingHours, calendar_of
 from pirtrack.reporting.tally import Tally
@@ -38,6 +39,7 @@ def report_on_recording(
     began = min(first.start, first.end)
     calendar = calendar_of(recording.clock, began, zone, working)
     tally = Tally(tracker.site, calendar, max(start, began), end)
+    tally.take(Frame(began, rooms=tuple(RoomState(room.name, 0, 0.0, False) for room in tracker.site.rooms)))
     conditions, time = dict[str, Condition](), began
     for readings in _in_steps(chain([first], stream), began):
         for frame in tracker.update(readings):

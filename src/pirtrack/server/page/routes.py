@@ -13,6 +13,7 @@ from pirtrack.server.page import (
     calibration_routes,
     people_routes,
     planning_routes,
+    report_routes,
     site_routes,
     steering_routes,
     wave_test_routes,
@@ -26,5 +27,13 @@ def add_page(app: FastAPI, service: Service) -> None:
     mimetypes.add_type("text/javascript", ".js")  # the table of Windows may call a script plain text
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_route("/", lambda _: FileResponse(STATIC / "index.html"))
-    for module in (site_routes, people_routes, calibration_routes, planning_routes, steering_routes, wave_test_routes):
+    for module in (
+        site_routes,
+        people_routes,
+        calibration_routes,
+        planning_routes,
+        steering_routes,
+        wave_test_routes,
+        report_routes,
+    ):
         app.include_router(module.router(service), prefix="/api/page", include_in_schema=False)
