@@ -15,9 +15,13 @@ _HOMES = {
     "Signal": "readings",
     "Site": "site",
     "Tracker": "tracking.tracker",
+    "benchmark": "benchmarking.run",
     "load_model": "methods",
     "load_site": "formats.site_file",
     "read_recording": "formats.recording",
+    "score": "tables",
+    "simulate": "tables",
+    "track": "tables",
 }
 __all__ = list(_HOMES)
 

@@ -17,7 +17,7 @@ import typer
 from pirtrack.cli import commands
 from pirtrack.errors import InputError, InputWarning
 
-EXTRA_FOR = {"torch": "train", "onnx": "train", "dask": "cluster", "distributed": "cluster"}
+EXTRA_FOR = {"torch": "train", "onnx": "train", "pandas": "tables", "dask": "cluster", "distributed": "cluster"}
 
 
 def _app(words: list[str]) -> typer.Typer:

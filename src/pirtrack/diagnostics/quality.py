@@ -48,14 +48,14 @@ ADVICE = {
     ),
     Grade.COPY: (
         "It repeats {copies}. A pin with nothing on it follows its neighbour: solder its wire again, and check that no "
-        "two wires touch. If both are wired, they see the same area, so aim or mask them apart."
+        "two wires touch. If both are wired, they see the same area, so mask them apart."
     ),
     Grade.NOISY: (
         f"Its noise is {{noise:.1%}} of full scale, and may be {MOST_NOISE:.1%}. Shorten the wire, keep it "
         "from mains and antennas, join the grounds, and put 100 µF across its supply. Keep draughts and sun off it."
     ),
     Grade.WEAK: (
-        f"It swings by {{swing:.1%}} of full scale, and tracking needs {LEAST_SWING:.0%}. If someone moved in its view: "
+        f"It swings by {{swing:.1%}} of full scale, and needs {LEAST_SWING:.0%}. If someone moved in its view: "
         "take the signal from the last amplifier, pin 12 of a BISS0001, fit the lens, and turn up the sensitivity."
     ),
 }

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from pirtrack.errors import InputError
+from pirtrack.formats.intake import Intake
 from pirtrack.frames import Frame, RoomState
 from pirtrack.readings import Readings
 from pirtrack.signal.conditioning import Conditioner
@@ -36,6 +37,7 @@ class Tracker:
             _check_count(people)
         self.site, self.namer = site, namer
         self._people = people
+        self._intake = Intake(site)
         self._time = -math.inf
         self._finished = False
         self._zoning = Zoning(site.zones)
@@ -52,6 +54,7 @@ class Tracker:
         """Take the next stretch of readings, and return the frames that are now final."""
         if self._finished:
             raise RuntimeError("this tracker has finished; make a new one")
+        readings = self._intake.take(readings)
         if (start := readings.start) < self._time:
             raise InputError(f"readings go back in time, from {self._time:.3f} s to {start:.3f} s")
         self._time = max(self._time, readings.end)

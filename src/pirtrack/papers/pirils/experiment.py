@@ -12,23 +12,21 @@ import numpy as np
 from pirtrack.errors import InputError
 from pirtrack.frames import Frame
 from pirtrack.papers.pirils.classifier import NO_TARGET
-from pirtrack.papers.pirils.features import RATE_HZ, WINDOW
+from pirtrack.papers.pirils.features import WINDOW
 from pirtrack.papers.pirils.fitting import Examples, Walks, collect, rooms_with_cells
 from pirtrack.papers.pirils.method import PirilsModel, to_model_file
 from pirtrack.papers.pirils.network import EPOCHS
 from pirtrack.papers.pirils.protocol import FOLDS, Training, train_all, with_window
-from pirtrack.papers.pirils.records import cells_of, centres_of, coverage
+from pirtrack.papers.pirils.records import centres_of
 from pirtrack.papers.pirils.scores import offsets
-from pirtrack.papers.pirils.simulation import act_out, tour
+from pirtrack.papers.pirils.simulation import LABEL_S, act_out, tour, two_people, usable_cells
 from pirtrack.parallel import Workers
 from pirtrack.progress import Progress
 from pirtrack.readings import Readings
-from pirtrack.simulation.world import World
 from pirtrack.site import Site
 from pirtrack.tracking.tracker import Tracker
 
 WINDOWS = (32, 64, 128, WINDOW, 512, 1024)
-RECORDS_PER_LABEL = 5
 MOST_SIMULATED_CELLS = 16
 STAY_S = 8.0
 
@@ -52,17 +50,12 @@ def the_room(site: Site) -> str:
 def simulate(site: Site, seed: int, quick: bool) -> Recordings:
     """Two people act out every pair of cells, twice over, and then go round the room in opposite directions."""
     room = the_room(site)
-    every = cells_of(site, room)
-    # As in the paper, a cell that every sensor sees is left out: someone there hides everyone else.
-    cells = [cell for cell, seen in zip(every, coverage(site, room), strict=True) if not seen.all()]
-    cells = cells if len(cells) > 1 else every
+    cells = usable_cells(site, room)
     if len(cells) > MOST_SIMULATED_CELLS:
         raise InputError(f"room {room!r}: has {len(cells)} cells; pairs of up to {MOST_SIMULATED_CELLS} are simulated")
     cells = cells[:4] if quick else cells
-    world = World(site, seed)
-    for _ in range(2):
-        world.add_person(start=world.floor.random_spot(room, world.dice.rng))
-    train, test = (list(act_out(world, room, cells, RECORDS_PER_LABEL * WINDOW / RATE_HZ)) for _ in range(2))
+    world = two_people(site, room, seed)
+    train, test = (list(act_out(world, room, cells, LABEL_S)) for _ in range(2))
     x, y = (centres_of(cells) - centres_of(cells).mean(axis=0)).T
     ring = [cells[index] for index in np.argsort(np.arctan2(y, x))] * 2
     return Recordings(train, test, tour(world, room, [ring, ring[::-1]], STAY_S))

@@ -6,11 +6,29 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from pirtrack.frames import Frame
+from pirtrack.papers.pirils.features import RATE_HZ, WINDOW
+from pirtrack.papers.pirils.records import cells_of, coverage
 from pirtrack.readings import Readings
 from pirtrack.simulation.world import World
-from pirtrack.site import Zone
+from pirtrack.site import Site, Zone
 
 SETTLING_S = 2.0
+LABEL_S = 5 * WINDOW / RATE_HZ
+"""The paper has five records for each label."""
+
+
+def usable_cells(site: Site, room: str) -> list[Zone]:
+    """As in the paper, a cell that every sensor sees is left out: someone there hides everyone else."""
+    every = cells_of(site, room)
+    cells = [cell for cell, seen in zip(every, coverage(site, room), strict=True) if not seen.all()]
+    return cells if len(cells) > 1 else every
+
+
+def two_people(site: Site, room: str, seed: int, hardware: int | None = None) -> World:
+    world = World(site, seed, hardware=hardware)
+    for _ in range(2):
+        world.add_person(start=world.floor.random_spot(room, world.dice.rng))
+    return world
 
 
 def _move_in(world: World, room: str, cells: Sequence[Zone], until: float) -> None:
