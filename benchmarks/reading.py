@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,24 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import Figure
+from benchmarks._processes import PANDAS, cost
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.tracks import write_tracks
 from pirtrack.frames import Frame, Person
 
 OURS = "from pirtrack.formats.recording import read_recording\nfor _ in read_recording(sys.argv[1]): pass"
 TRACKS = "from pirtrack.formats.tracks import read_tracks\nread_tracks(sys.argv[1])"
-PANDAS = "import pandas\npandas.read_csv(sys.argv[1])"
 PANDAS_DATED = "import pandas\npandas.read_csv(sys.argv[1], parse_dates=[{0!r}]).sort_values({0!r})"
-# The peak that getrusage reports is inherited from the parent; this one is the process's own.
-COST = "print(time.process_time(), open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 START = np.datetime64("2026-01-01T00:00:00.000")
-
-
-def cost(code: str, path: Path, repeats: int) -> tuple[float, float]:
-    """CPU seconds and peak megabytes of a whole process, imports included."""
-    command = [sys.executable, "-c", f"import sys, time\n{code}\n{COST}", str(path)]
-    runs = [subprocess.run(command, capture_output=True, text=True, check=True).stdout.split() for _ in range(repeats)]
-    return min((float(seconds), int(kilobytes) / 1000) for seconds, kilobytes in runs)
 
 
 def samples(count: int, form: str) -> Iterator[str]:
@@ -77,11 +67,11 @@ def run(quick: bool) -> Iterator[Figure]:
         for name, text, peer, repeats in cases:
             with path.open("w") as file:
                 file.writelines(text)
-            seconds, megabytes = cost(OURS, path, repeats)
+            seconds, megabytes = cost(OURS, path, repeats=repeats)
             yield Figure(f"{name}: CPU", seconds, "s")
             yield Figure(f"{name}: memory", megabytes, "MB")
             if peer:
-                their_seconds, their_megabytes = cost(peer, path, repeats)
+                their_seconds, their_megabytes = cost(peer, path, repeats=repeats)
                 yield Figure(f"{name}: CPU against pandas", seconds / their_seconds, "x")
                 yield Figure(f"{name}: memory against pandas", megabytes / their_megabytes, "x")
         count = day // 50
@@ -90,6 +80,6 @@ def run(quick: bool) -> Iterator[Figure]:
         with path.open("w") as file:
             write_tracks(file, frames, Clock())
         yield Figure(f"writing {count:,} frames of two people: CPU", time.process_time() - start, "s")
-        seconds, megabytes = cost(TRACKS, path, 1)
+        seconds, megabytes = cost(TRACKS, path)
         yield Figure("reading them: CPU", seconds, "s")
         yield Figure("reading them: memory", megabytes, "MB")

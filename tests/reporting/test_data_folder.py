@@ -51,7 +51,7 @@ def test_from_the_command_line(pirtrack, recorded):
 
 
 def test_as_a_download_and_while_the_server_runs(pirtrack, recorded):
-    with Server(recorded, "site.toml") as server:
+    with Server(recorded, "site.toml") as server, server.http:
         period = {"start": START, "end": START + 8 * HOUR, "zone": "Asia/Kolkata"}
         table, page = (server.http.get(f"/api/page/report.{kind}", params=period) for kind in ("csv", "html"))
         assert figures(table.text) == figures(pirtrack("report", "data", "--end", START + 8 * HOUR).stdout)

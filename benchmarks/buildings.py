@@ -1,0 +1,92 @@
+"""`pirtrack report`: its error on a simulated office, and its cost on a made-up log of 200 rooms."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import SHARED_DATA, Figure
+from benchmarks._processes import PANDAS, PIRTRACK, cost
+
+ROOMS, ROOMS_PER_CORRIDOR = 200, 20
+TIMERS_MIN = (0, 1, 2, 5, 10, 15, 30)
+MONDAY = np.datetime64("2026-01-05T00:00:00.000")
+
+
+def covered_hours(starts: pd.Series, ends: pd.Series) -> float:
+    """The length of the union of these intervals."""
+    order = starts.argsort().to_numpy()
+    starts, reached = starts.iloc[order].reset_index(drop=True), ends.iloc[order].cummax().reset_index(drop=True)
+    return (reached - starts.clip(lower=reached.shift().fillna(starts))).sum() / pd.Timedelta(hours=1)
+
+
+def office(folder: Path, scratch: Path) -> Iterator[Figure]:
+    """The error is the sum of each room's error in occupied hours, over all occupied hours."""
+    stays = pd.read_csv(folder / "truth.csv", parse_dates=["start", "end"]).query("room != 'outside'")
+    true = pd.Series({room: covered_hours(own.start, own.end) for room, own in stays.groupby("room")})
+
+    def error(hours: pd.Series) -> float:
+        return 100 * hours.sub(true, fill_value=0).abs().sum() / true.sum()
+
+    seconds, _ = cost(PIRTRACK, "report", folder / "site.toml", folder / "history.csv", "-o", scratch / "office.csv")
+    found = pd.read_csv(scratch / "office.csv").set_index("room").occupied_hours
+    yield Figure("simulated office fortnight: error in occupied hours", error(found), "%")
+    log = pd.read_csv(folder / "history.csv", parse_dates=["last_changed"]).sort_values("last_changed")
+    log["until"] = log.groupby("entity_id").last_changed.shift(-1)
+    log["room"] = log.entity_id.str.extract(r"\.(.*)_motion")
+    rooms = [*log.query("state == 'on'").dropna().groupby("room")]
+    errors = [
+        error(
+            pd.Series({room: covered_hours(on.last_changed, on.until + pd.Timedelta(minutes=m)) for room, on in rooms})
+        )
+        for m in TIMERS_MIN
+    ]
+    yield Figure("  a timer after each firing, of the length that suits this truth best", min(errors), "%")
+    yield Figure("  CPU against reading the log with pandas", seconds / cost(PANDAS, folder / "history.csv")[0], "x")
+
+
+def write_building(folder: Path, days: int) -> int:
+    """Each room is used for a few hours of most weekdays, and fires every few minutes then. Returns the log's rows."""
+    random, rows = np.random.default_rng(0), 0
+    ways_out = [f"r{n - n % ROOMS_PER_CORRIDOR}" if n % ROOMS_PER_CORRIDOR else "outside" for n in range(ROOMS)]
+    site = [
+        f'[[room]]\nname = "r{n}"\nfloor = {n // ROOMS_PER_CORRIDOR}\n'
+        f'[[door]]\njoins = ["r{n}", "{beyond}"]\n'
+        f'[[sensor]]\nid = "PIR {n}"\nkind = "binary"\nroom = "r{n}"\n'
+        for n, beyond in enumerate(ways_out)
+    ]
+    (folder / "site.toml").write_text("".join(site))
+    with (folder / "log.csv").open("w") as file:
+        file.write("Timestamp,Point Name,Value\n")
+        for room in range(ROOMS):
+            for day in (day for day in range(days) if day % 7 < 5 and random.random() < 0.7):
+                steps = np.column_stack([random.exponential(200, 60) + 5, random.exponential(60, 60) + 60]).ravel()
+                times = 86_400 * day + random.uniform(7, 12) * 3600 + steps[: 2 * random.integers(10, 61)].cumsum()
+                stamps = np.datetime_as_string(MONDAY + (1000 * times).astype(int)).tolist()
+                file.writelines(f"{t},PIR {room},{('Occupied', 'Unoccupied')[k % 2]}\n" for k, t in enumerate(stamps))
+                rows += len(stamps)
+    return rows
+
+
+def run(quick: bool) -> Iterator[Figure]:
+    if not sys.platform.startswith("linux"):
+        print("  skipped: peak memory is read from /proc")
+        return
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        if (shared := SHARED_DATA / "simulated/weeks/office").is_dir():
+            yield from office(shared, folder)
+        else:
+            print("  the office is skipped: it needs recordings that may not be passed on with the project")
+        for days in (1,) if quick else (14, 365):
+            rows = write_building(folder, days)
+            seconds, megabytes = cost(
+                PIRTRACK, "report", folder / "site.toml", folder / "log.csv", "-o", folder / "r.html"
+            )
+            yield Figure(f"{ROOMS} rooms for {days} days, {rows:,} rows: CPU", seconds, "s")
+            yield Figure("  memory", megabytes, "MB")
