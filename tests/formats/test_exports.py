@@ -75,6 +75,13 @@ def test_an_export_is_read_as_it_is(read, form, site):
     assert (found.events, found.warnings) == (EVENTS, [])
 
 
+def test_a_file_for_each_point_is_merged_by_time(read, monkeypatch):
+    monkeypatch.setattr("pirtrack.formats.text_file.BLOCK_BYTES", 500)
+    events = [(k, f"{k % 9}:Value", k % 2 == 0) for k in range(400)]
+    files = {f"{n}.csv": "time,Value\n" + "".join(f"{t},{on}\n" for t, _, on in events[n::9]) for n in range(9)}
+    assert read(zipped(files)).events == events
+
+
 def test_notes_beside_a_recording_are_named_and_passed_over(read):
     found = read(workbook(Notes=[["Made by the caretaker"]], Trend=SHEET), site=SITE)
     assert (found.events, found.warnings) == (EVENTS, ["ignored, as no recordings: a.csv[Notes]"])

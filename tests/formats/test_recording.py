@@ -120,8 +120,9 @@ def test_decimals_below_whole_numbers_are_kept(read):
 
 
 def test_a_long_shuffled_history_is_sorted_and_keeps_the_order_of_equal_times(read, monkeypatch):
-    monkeypatch.setattr("pirtrack.formats.containers.BLOCK_BYTES", 300)
+    monkeypatch.setattr("pirtrack.formats.text_file.BLOCK_BYTES", 300)
     monkeypatch.setattr("pirtrack.formats.sorting.RECORDS_AT_ONCE", 7)
+    monkeypatch.setattr("pirtrack.formats.sorting.RECORDS_PER_RUN", 50)
     draw = random.Random(0)
     events = [(1800.0 * draw.randrange(100), f"pir{k % 5}", k % 3 == 0) for k in range(300)]
     events = [*((0.0, f"pir{k}", False) for k in range(5)), *events]

@@ -82,7 +82,7 @@ def test_damage_gives_sound_readings_or_one_line(read, text, sensors):
 @given(damaged([*RECORDINGS.values()], after=150), st.integers(20, 200))
 def test_the_size_of_a_block_changes_nothing(read, text, size):
     whole = outcome(read, text)
-    with patch("pirtrack.formats.containers.BLOCK_BYTES", size):
+    with patch("pirtrack.formats.text_file.BLOCK_BYTES", size):
         assert outcome(read, text) == whole
 
 

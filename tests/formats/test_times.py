@@ -55,7 +55,7 @@ def test_the_order_of_day_and_month_is_never_guessed(read):
 
 
 def test_a_later_date_settles_the_order_of_earlier_ones(read, monkeypatch):
-    monkeypatch.setattr("pirtrack.formats.containers.BLOCK_BYTES", 100)
+    monkeypatch.setattr("pirtrack.formats.text_file.BLOCK_BYTES", 100)
     days = range(2, 14)
     expected = times(read(log(*(f"2026-03-{day:02} 10:00:00" for day in days))))
     assert times(read(log(*(f"3/{day}/2026 10:00:00 AM" for day in days)))) == expected

@@ -19,8 +19,8 @@ from zipfile import BadZipFile, ZipFile
 
 from pirtrack.errors import InputError
 
-BLOCK_BYTES = 1 << 18
-ROWS_AT_ONCE = 4000
+USUAL_ROW_BYTES = 64
+EXAMPLE_SHEET_ROWS = 1000
 MAX_ZIP_MEMBERS = 1000
 MAX_WORKBOOK_BYTES = 1_000_000_000
 """Unpacked. A sheet is held in memory whole."""
@@ -44,7 +44,8 @@ class Part(NamedTuple):
 
     name: str
     stem: str
-    read: Callable[[], Pieces]
+    read: Callable[[int], Pieces]
+    """Takes about how many bytes to give at a time."""
     piped: bool = False
     """It comes as it is written, and can be read only once."""
 
@@ -68,11 +69,11 @@ def parts_of(path: str | Path, sensors: Collection[str] | None = None) -> list[P
 
 
 def _text(name: str, path: str, opening: Callable[[], AbstractContextManager[Any]], size: int | None) -> Part:
-    def read() -> Pieces:
+    def read(piece_bytes: int) -> Pieces:
         try:
             with opening() as file:
                 stream = gzip.GzipFile(fileobj=file) if file.peek(1).startswith(b"\x1f") else file
-                while data := stream.read1(BLOCK_BYTES):
+                while data := stream.read1(piece_bytes):
                     yield data, min(file.tell() / size, 1.0) if size else 0.0
         except (EOFError, zlib.error, gzip.BadGzipFile, BadZipFile):
             raise InputError(f"{name}: is compressed, and damaged or cut short") from None
@@ -125,9 +126,9 @@ def _sheets(name: str, stem: str, file: IO[bytes]) -> list[Part]:
     return [Part(f"{name}[{sheet.name}]", sheet.name, partial(_sheet_rows, sheet)) for sheet in sheets]
 
 
-def _sheet_rows(sheet: Any) -> Pieces:
+def _sheet_rows(sheet: Any, piece_bytes: int) -> Pieces:
     # Midnight comes as a bare date, also in a column of dates with times.
-    opening = islice(sheet.iter_rows(), ROWS_AT_ONCE)
+    opening = islice(sheet.iter_rows(), EXAMPLE_SHEET_ROWS)
     timed = {place for row in opening for place, cell in enumerate(row) if isinstance(cell, datetime)}
 
     def shown(place: int, cell: object) -> object:
@@ -137,10 +138,11 @@ def _sheet_rows(sheet: Any) -> Pieces:
             return int(cell)
         return " ".join(cell.splitlines()) if isinstance(cell, str) else cell
 
-    return _as_csv(([*map(shown, range(len(row)), row)] for row in sheet.iter_rows()), sheet.total_height + 1)
+    rows = ([*map(shown, range(len(row)), row)] for row in sheet.iter_rows())
+    return _as_csv(rows, sheet.total_height + 1, piece_bytes)
 
 
-def _recorder_changes(path: str, sensors: Collection[str] | None) -> Pieces:
+def _recorder_changes(path: str, sensors: Collection[str] | None, piece_bytes: int) -> Pieces:
     """Home Assistant's `home-assistant_v2.db`, as its History panel would download it."""
     import sqlite3
 
@@ -155,14 +157,14 @@ def _recorder_changes(path: str, sensors: Collection[str] | None) -> Pieces:
             is_wanted = wanted.__contains__ if wanted else lambda entity: entity.startswith(_RECORDER_DOMAINS)
             database.create_function("is_wanted", 1, is_wanted, deterministic=True)
             yield b"entity_id,state,last_changed\n", 0.0
-            yield from _as_csv(database.execute(_RECORDER_CHANGES), None)
+            yield from _as_csv(database.execute(_RECORDER_CHANGES), None, piece_bytes)
     except sqlite3.DatabaseError as cause:
         raise InputError(f"{path}: is a database that cannot be read: {cause}") from None
 
 
-def _as_csv(rows: Iterable[Sequence[object]], count: int | None) -> Pieces:
+def _as_csv(rows: Iterable[Sequence[object]], count: int | None, piece_bytes: int) -> Pieces:
     rows, given = iter(rows), 0
-    while some := [*islice(rows, ROWS_AT_ONCE)]:
+    while some := [*islice(rows, piece_bytes // USUAL_ROW_BYTES + 1)]:
         csv.writer(text := io.StringIO()).writerows(some)
         given += len(some)
         yield text.getvalue().encode(), min(given / count, 1.0) if count else 0.0

@@ -41,7 +41,7 @@ class Dates:
 
     def __init__(self, options: TimeOptions, whole_text: Callable[[], Iterable[str]]) -> None:
         self._order, self._has_zone, self._whole_text = options.date_order, bool(options.timezone), whole_text
-        self._hour = lru_cache(maxsize=4096)(self._start_of_hour)  # dateutil is slow
+        self._hour = lru_cache(maxsize=20_000)(self._start_of_hour)  # dateutil is slow
 
     def moment(self, cell: str) -> datetime:
         """Raises ValueError with the cause."""

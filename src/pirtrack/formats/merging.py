@@ -53,11 +53,12 @@ def merged(streams: Sequence[Iterator[Readings]]) -> Iterator[Readings]:
     held = [Readings() for _ in streams]
     reached = dict.fromkeys(range(len(streams)), -math.inf)
     while reached:
-        slowest = min(reached, key=reached.__getitem__)
-        if (more := next(streams[slowest], None)) is None:
-            del reached[slowest]
-        else:
-            held[slowest], reached[slowest] = joined([held[slowest], more]), more.end
+        for _ in range(1 + len(reached) // 4):  # dividing them all costs as much as reading from several
+            slowest = min(reached, key=reached.__getitem__)
+            if (more := next(streams[slowest], None)) is None:
+                del reached[slowest]
+            else:
+                held[slowest], reached[slowest] = joined([held[slowest], more]), more.end
         horizon = min(reached.values(), default=math.inf)
         ready = []
         for index, readings in enumerate(held):

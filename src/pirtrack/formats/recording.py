@@ -16,7 +16,7 @@ from pirtrack.formats.containers import parts_of
 from pirtrack.formats.merging import joined, merged
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.source import Source
-from pirtrack.formats.text_file import UnrecognisedError
+from pirtrack.formats.text_file import TextFile, UnrecognisedError
 from pirtrack.formats.triggers import with_triggers_ended
 from pirtrack.progress import Progress, unwatched
 from pirtrack.readings import Readings
@@ -97,7 +97,9 @@ class Recording:
             raise InputError(f"{self.name}: has no readings that can be used{hint}")
 
     def _open(self) -> list[Source]:
-        sources = [source for path in self._paths for source in self._sources_in(path)]
+        files = [parts_of(path, self._kinds) for path in self._paths]
+        count = sum(map(len, files))
+        sources = [source for parts in files for source in self._sources([TextFile(part, count) for part in parts])]
         for source in sources:
             if clash := source.clock.clash(sources[0].clock, sources[0].text.name):
                 raise source.text.error(clash)
@@ -110,14 +112,14 @@ class Recording:
                 source.form.times.count_from(own + min((other - own + DAY / 2) % DAY - DAY / 2 for other in origins))
         return sources
 
-    def _sources_in(self, path: str | Path) -> list[Source]:
+    def _sources(self, texts: list[TextFile]) -> list[Source]:
         """A zip or a workbook may hold notes beside its recordings."""
         sources, others = [], []
-        for part in parts_of(path, self._kinds):
+        for text in texts:
             try:
-                sources.append(Source(part, self._kinds, self._times))
+                sources.append(Source(text, self._kinds, self._times))
             except UnrecognisedError as error:
-                others.append((part.name, error))
+                others.append((text.name, error))
         if not sources:
             raise others[0][1]
         if others:

@@ -60,19 +60,25 @@ class Samples:
     def _values(self, cells: Cells, place: int, times: np.ndarray, states: np.ndarray) -> np.ndarray:
         """A column's numbers. Its words go into `states`."""
         sensor, column = self.sensors[place], cells.columns[place]
+        if column.dtype == object and (worded := self._states_among({*column.tolist()}, sensor)):
+            column = column.copy()
+            for cell, on in worded.items():
+                for row in (rows := np.flatnonzero(column == cell)).tolist():
+                    states[row] = (*(states[row] or ()), (sensor, on))
+                column[rows] = ""
 
-        def take_word(row: int, cause: ValueError | None = None) -> None:
-            try:
-                states[row] = (*(states[row] or ()), (sensor, self.ids.state(column[row], sensor)))
-            except ValueError as no_state:
-                if not math.isnan(times[row]):
-                    self.table.text.skip(cells.lines[row], f"{sensor}: {no_state if on_off else cause}")
+        def refuse(row: int, cause: ValueError) -> None:
+            if not math.isnan(times[row]):
+                why = f"{column[row][:40]!r} is not on or off" if sensor in self.ids.on_off else cause
+                self.table.text.skip(cells.lines[row], f"{sensor}: {why}")
 
-        if (on_off := sensor in self.ids.on_off) and self.ids.own_words:
-            for row in np.flatnonzero(column != "").tolist():
-                take_word(row)
-            return np.full(len(column), math.nan)
-        return self.table.numbers.read(column, take_word)
+        return self.table.numbers.read(column, refuse)
+
+    def _states_among(self, cells: set[str], sensor: str) -> dict[str, bool | None]:
+        """Numbers are levels, unless the user has named them as states."""
+        ids = self.ids
+        words = (cell for cell in cells if not is_number(cell) or (ids.own_words and sensor in ids.on_off))
+        return {w: ids.state(w, sensor) for w in words if w.strip().lower() not in BLANKS and ids.is_state(w, sensor)}
 
     def _may_be_sensor(self, name: str, cells: Sequence[str]) -> bool:
         if is_time_name(name) or " ".join(words(name)) in COUNTERS:

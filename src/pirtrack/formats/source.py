@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from pirtrack.formats.clock import TimeOptions
-from pirtrack.formats.containers import Part
 from pirtrack.formats.forms import recognise
 from pirtrack.formats.merging import joined
 from pirtrack.formats.rows import Rows, in_order
@@ -22,8 +21,8 @@ RATE_SAMPLES = 500
 
 
 class Source:
-    def __init__(self, part: Part, kinds: Mapping[str, str | None] | None, options: TimeOptions) -> None:
-        self.text = TextFile(part)
+    def __init__(self, text: TextFile, kinds: Mapping[str, str | None] | None, options: TimeOptions) -> None:
+        self.text = text
         self._analog = {sensor for sensor, kind in (kinds or {}).items() if kind == "analog"}
         self.ids = SensorIds(self.text, kinds, options)
         self.form = recognise(self.text, self.ids, options)

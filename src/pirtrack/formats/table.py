@@ -116,10 +116,11 @@ class Table:
             raise self.text.error("is not UTF-8 text; save it as CSV in UTF-8", self.index + 1)
         self._time_columns, self._rate, self._counted = time_columns, options.rate or math.nan, 0
         self.numbers = Numbers(zip(*self.examples, strict=True), self.delimiter)
-        stamps = self._stamps(dict(enumerate(self.opening.T))) if time_columns else np.empty(0, object)
+        stamps = self._stamps(dict(enumerate(self.opening.T))) if time_columns else self.opening[:0, 0]
         heading = self.names[time_columns[-1]] if time_columns else ""
         self.times = TimeReader(self.text, stamps[: len(self.examples)].tolist(), options, self.numbers, heading)
         self._newest_first = self.times.run_backwards(stamps)
+        del self.opening
 
     def blocks(self) -> Iterator[Block]:
         """The lines below the header, the oldest first."""

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from pirtrack.errors import InputError, InputWarning
 from pirtrack.formats.containers import OLD_WORKBOOK, SQLITE, ZIP, Part
 
+BLOCK_BYTES = 1 << 18
+MAX_SHARES = 16
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_HEAD_LINES = 1000
 MAX_HEAD_CHARACTERS = 2_000_000
@@ -39,7 +41,9 @@ def is_blank(line: str) -> bool:
 class TextFile:
     """One pass over a text, with its faults reported by line."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Part, texts_at_once: int = 1) -> None:
+        """Texts that are read side by side get smaller blocks."""
+        self._block_bytes = BLOCK_BYTES // min(texts_at_once, MAX_SHARES)
         self.part, self.name = part, part.name
         self.done = 0.0
         """The share that has been read, where the size is known."""
@@ -69,9 +73,9 @@ class TextFile:
 
     def blocks(self, start: int = 0) -> Iterator[Block]:
         """Everything from this index of `head` on."""
-        head, self.head = self.head, []
-        if head[start:]:
-            yield Block(range(start + 1, len(head) + 1), head[start:])
+        if self.head[start:]:
+            yield Block(range(start + 1, len(self.head) + 1), self.head[start:])
+        self.head = []
         yield from self._blocks
 
     def preview(self) -> Iterator[str]:
@@ -107,7 +111,7 @@ class TextFile:
         # A board's boot text is not UTF-8, and must cost only its own lines.
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
         number, rest, asked = 1, "", time.monotonic()
-        for data, done in self.part.read():
+        for data, done in self.part.read(self._block_bytes):
             self.done = done
             if number == 1 and (kinds := [kind for start, kind in _NOT_TEXT.items() if data.startswith(start)]):
                 raise UnrecognisedError(f"{self.name}: is {kinds[0]}; give it as a file of its own")
