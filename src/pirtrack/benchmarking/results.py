@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.stats import t
+from scipy.special import stdtrit
 
 from pirtrack.benchmarking.cases import Measure, Task
 
@@ -32,7 +32,7 @@ class Figure(NamedTuple):
         """`values` is (case, setting). A method with several settings gets its best, chosen with hindsight."""
         means, cases = values.mean(axis=0), len(values)
         best = values[:, means.argmax() if measure.more_is_better else means.argmin()]
-        margin = t.ppf(0.975, cases - 1) * best.std(ddof=1) / cases**0.5 if cases > 1 else np.nan
+        margin = stdtrit(cases - 1, 0.975) * best.std(ddof=1) / cases**0.5 if cases > 1 else np.nan
         text = f"{best.mean():{measure.form}}" + f" ± {margin:{measure.form}}".removesuffix("%") * (cases > 1)
         data = "real" if task.real else "simulated"
         return cls(task.name, data, measure.name, method, float(best.mean()), float(margin), cases, text)

@@ -41,4 +41,6 @@ class TensorFormat(NamedTuple):
         except InputError:
             raise
         except (SafetensorError, AttributeError, KeyError, TypeError, ValueError):
-            raise DamagedError(f"{path}: is not a {self.kind} made by `pirtrack {self.made_by}`, or is damaged") from None
+            raise DamagedError(
+                f"{path}: is not a {self.kind} made by `pirtrack {self.made_by}`, or is damaged"
+            ) from None
