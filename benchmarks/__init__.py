@@ -1,4 +1,4 @@
-"""Every figure in docs/figures.md. Each module with a `run(quick)` is one benchmark."""
+"""Each module with a `run(quick)` is one benchmark. They write the tables of docs/figures.md."""
 
 from __future__ import annotations
 
@@ -12,9 +12,25 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 class Figure(NamedTuple):
+    """With a `column`, it is a cell of the manual's table, in the row `name`. Without, it is only printed."""
+
     name: str
-    value: float
+    value: float | str
     unit: str = ""
+    """With "%", the value is a share from 0 to 1."""
+    column: str = ""
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.value, str):
+            number = self.value
+        elif self.unit == "%":
+            return f"{self.value:.1%}" if 0 < min(self.value, 1 - self.value) < 0.02 else f"{self.value:.0%}"
+        else:
+            number = (
+                f"{self.value:,.0f}" if isinstance(self.value, int) or abs(self.value) >= 10 else f"{self.value:.2f}"
+            )
+        return f"{number} {self.unit}".strip()
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:

@@ -31,7 +31,7 @@ def office(folder: Path, scratch: Path) -> Iterator[Figure]:
     true = pd.Series({room: covered_hours(own.start, own.end) for room, own in stays.groupby("room")})
 
     def error(hours: pd.Series) -> float:
-        return 100 * hours.sub(true, fill_value=0).abs().sum() / true.sum()
+        return hours.sub(true, fill_value=0).abs().sum() / true.sum()
 
     seconds, _ = cost(PIRTRACK, "report", folder / "site.toml", folder / "history.csv", "-o", scratch / "office.csv")
     found = pd.read_csv(scratch / "office.csv").set_index("room").occupied_hours

@@ -12,7 +12,7 @@ from pirtrack.formats.gallery import Gallery
 from pirtrack.formats.recording import read_recording
 from pirtrack.identity.recogniser import Recogniser
 from pirtrack.signal.walks import find_walks
-from pirtrack.walk import STRANGER
+from pirtrack.walk import STRANGER, UNKNOWN
 
 
 def run(quick: bool) -> Iterator[Figure]:
@@ -37,8 +37,8 @@ def run(quick: bool) -> Iterator[Figure]:
             evidence = recogniser.evidence(walk) or {STRANGER: 0}
             likeliest.append(max(evidence, key=evidence.get) == route)
         without = Recogniser(Gallery(others))
-        rejected += [without.identify(walk).name == STRANGER for walk in walks]
-    right, refused = np.array(given) == truths, np.array(given) == STRANGER
+        rejected += [without.identify(walk).name in (STRANGER, UNKNOWN) for walk in walks]
+    right, refused = np.array(given) == truths, np.isin(given, (STRANGER, UNKNOWN))
     yield Figure("one walk left out: its route is the likeliest", float(np.mean(likeliest)), f"({len(given)})")
     yield Figure("one walk left out: given its route", float(right.mean()))
     yield Figure("one walk left out: given another route", float(np.mean(~right & ~refused)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import math
 import sys
 from bisect import bisect_right
@@ -11,10 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import permutations
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 
 from benchmarks import SHARED_DATA, Figure
+from pirtrack.benchmarking.results import Results
+from pirtrack.benchmarking.run import benchmark
 from pirtrack.formats.site_file import load_site
 from pirtrack.frames import Frame, Person
 from pirtrack.readings import Event, Readings
@@ -54,9 +57,9 @@ def _seconds(text: str) -> float:
     return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
 
 
-def casas(folder: Path, method: Method) -> tuple[float, float]:
-    """How well tracks stay with the labelled people over WINDOW firings, and how often there are two."""
-    site, agreeing, counts = load_site(folder / "site.toml"), [], []
+def casas(folder: Path, method: Method) -> float:
+    """How well tracks stay with the labelled people over WINDOW firings."""
+    site, agreeing = load_site(folder / "site.toml"), []
     positions = {sensor.id: sensor.position[:2] for sensor in site.sensors}
     for path in sorted(folder.glob("P*.txt")):
         rows = [row for row in map(str.split, path.read_text().splitlines()) if row and row[2] in positions]
@@ -67,38 +70,41 @@ def casas(folder: Path, method: Method) -> tuple[float, float]:
                 people = frame_at(frames, event.time).people
                 nearest = min(people, key=lambda p: math.dist((p.x, p.y), positions[event.sensor]), default=None)
                 credits.append((nearest and nearest.track, labels[0]))
-                counts.append(len(people))
         for start in range(0, len(credits) - WINDOW + 1, WINDOW):
             tally = Counter(credit for credit in credits[start : start + WINDOW] if credit[0] is not None)
             pairs = permutations([*{track for track, _ in tally}, None, None], 2)
             agreeing.append(max(tally[first, "1"] + tally[second, "2"] for first, second in pairs) / WINDOW)
-    return float(np.mean(agreeing)), counts.count(2) / len(counts)
+    return float(np.mean(agreeing))
 
 
-def sphere(folder: Path, method: Method) -> tuple[float, float]:
-    """The share of seconds with the volunteer's room reported and nobody too many: alone, and with company."""
-    site, right = load_site(folder / "site.toml"), {False: [], True: []}
-    for path in sorted(folder.glob("??.csv")):
-        history = csv.DictReader(path.read_text().splitlines())
-        events = [Event(_seconds(row["last_changed"]), row["entity_id"], row["state"] == "on") for row in history]
-        frames = method(site, sorted(events, key=lambda event: event.time))
-        for stay in csv.DictReader(path.with_suffix(".truth.csv").read_text().splitlines()):
-            for time in np.arange(_seconds(stay["start"]), _seconds(stay["end"])):
-                rooms = [person.room for person in frame_at(frames, time).people]
-                right[stay["people"] != "1"].append(stay["room"] in rooms and len(rooms) <= int(stay["people"]))
-    return float(np.mean(right[False])), float(np.mean(right[True]))
+def _sphere_as_published(histories: Path, folder: Path) -> Path:
+    """From the form of Home Assistant's history, in which each sequence begins on the hour."""
+    for path in sorted(histories.glob("??.csv")):
+        history, stays = pd.read_csv(path), pd.read_csv(path.with_suffix(".truth.csv"))
+        origin = _seconds(stays.start[0]) // 3600 * 3600
+        on, off = (history[history.state == state].reset_index() for state in ("on", "off"))
+        tables = {
+            "pir": (on.last_changed, off.last_changed, on.entity_id.str.extract(r"\.(.+)_motion")[0]),
+            "location_0": (stays.start, stays.end, stays.room),
+        }
+        (folder / path.stem).mkdir()
+        for name, (starts, ends, rooms) in tables.items():
+            spans = {"start": starts.map(_seconds) - origin, "end": ends.map(_seconds) - origin, "name": rooms}
+            pd.DataFrame(spans).to_csv(folder / path.stem / f"{name}.csv", index=False)
+    return folder
+
+
+def real_tasks() -> Results:
+    """The real tasks of `pirtrack benchmark`, on every second log of each data set."""
+    with TemporaryDirectory() as folder:
+        sphere = _sphere_as_published(SHARED_DATA / "real/sphere", Path(folder))
+        return benchmark(tasks=["casas", "sphere"], casas=SHARED_DATA / "real/casas", sphere=sphere)
 
 
 def run(quick: bool) -> Iterator[Figure]:
     if not SHARED_DATA.is_dir():
         print("real_homes: skipped, for want of the CASAS and SPHERE recordings", file=sys.stderr)
         return
+    print(real_tasks())
     for name, method in (("pirtrack", tracker), ("last sensor", nearest_of(1)), ("nearest of two", nearest_of(2))):
-        agreement, two = casas(SHARED_DATA / "real/casas", method)
-        yield Figure(f"CASAS agreement, {name}", agreement)
-        if method is tracker:
-            yield Figure(f"CASAS count, {name}", two)
-    for name, method in (("pirtrack", tracker), ("last sensor", nearest_of(1))):
-        alone, company = sphere(SHARED_DATA / "real/sphere", method)
-        yield Figure(f"SPHERE alone, {name}", alone)
-        yield Figure(f"SPHERE with company, {name}", company)
+        yield Figure(f"CASAS with measured positions: agreement, {name}", casas(SHARED_DATA / "real/casas", method))

@@ -1,8 +1,7 @@
-"""Simulated walkers: recognition by group size, conditions and sensors; passing together; calibration; latency."""
+"""Simulated walkers: recognition by group size, distance, conditions and sensors, and two who pass together."""
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -11,10 +10,10 @@ import numpy as np
 
 from benchmarks import Figure
 from pirtrack.formats.gallery import Gallery
-from pirtrack.identity.recogniser import Recogniser, chances_after, decide
+from pirtrack.identity.recogniser import Recogniser
 from pirtrack.signal.walks import find_walks
 from pirtrack.simulation.corridor import USUAL, Conditions, Corridor, Pass, Pedestrian
-from pirtrack.walk import STRANGER, Walk
+from pirtrack.walk import STRANGER, UNKNOWN, Walk
 
 CONDITIONS = {
     "as enrolled": USUAL,
@@ -63,7 +62,7 @@ def _count(tally: Tally, label: str, truth: str, given: str | None) -> None:
         tally[f"{label}: strangers rejected"].append(given == STRANGER)
     else:
         tally[f"{label}: named rightly"].append(given == truth)
-        tally[f"{label}: given another's name"].append(given not in (truth, STRANGER, None))
+        tally[f"{label}: given another's name"].append(given not in (truth, STRANGER, UNKNOWN, None))
 
 
 def _judge(tally: Tally, label: str, recogniser: Recogniser, tests: list[tuple[str, Walk | None]]) -> None:
@@ -84,48 +83,24 @@ def _conditions(tally: Tally, seed: int, quick: bool) -> None:
         _judge(tally, f"{label}, 3 sensors, varied enrolment", seasoned, tests)
 
 
-def _household(tally: Tally, seed: int) -> None:
-    corridor = Corridor(seed)
-    people = [corridor.pedestrian(f"person {number}") for number in range(20)]
-    gallery = _gallery(corridor, people)
-    for size in (1, 20, 4):
-        start = time.process_time()
-        recogniser = Recogniser(Gallery(dict(list(gallery.people.items())[:size])))
-        tally[f"{size} enrolled: CPU seconds to learn the gallery"].append(time.process_time() - start)
-        tests = _tests(corridor, people[:size])
-        for truth, walk in filter(lambda test: test[1], tests):
-            start = time.process_time()
-            name, confidence = recogniser.identify(walk)
-            tally[f"{size} enrolled: CPU milliseconds to a name"].append(1000 * (time.process_time() - start))
-            _count(tally, f"{size} enrolled", truth, name)
-            band = "under 0.7" if confidence < 0.7 else "0.7 to 0.9" if confidence < 0.9 else "over 0.9"
-            tally[f"confidence {band}: stated"].append(confidence)
-            tally[f"confidence {band}: right"].append(name == truth)
-    for caution in (0.2, 0.8, 0.9):
-        recogniser.caution = caution
-        _judge(tally, f"4 enrolled, caution {caution}", recogniser, tests)
-    recogniser.caution = 0.5
-    for who in [*people[:4] * 3, *(corridor.pedestrian(STRANGER) for _ in range(12))]:
-        chances, name = {}, STRANGER
-        for count, (truth, walk) in enumerate(_walks(corridor, corridor.careless(who, 3)), 1):
-            if evidence := walk and recogniser.evidence(walk):
-                chances = chances_after(chances, evidence, recogniser.names)
-                name = decide(chances, 0.5).name
-            _count(tally, f"4 enrolled, pass {count} of a track", truth, name)
+def _settings(tally: Tally, seed: int) -> None:
+    for size, distance in ((1, 3), (20, 3), (4, 2), (4, 1.5), (4, 3)):
+        corridor = Corridor(seed, distance=distance)
+        people = [corridor.pedestrian(f"person {number}") for number in range(size)]
+        recogniser = Recogniser(_gallery(corridor, people))
+        _judge(tally, f"{size} enrolled, {distance} m from the path", recogniser, _tests(corridor, people))
     rng = np.random.default_rng(seed)
     for label, nearest, furthest in (("abreast", 0, 0.3), ("in file", 0.6, 3)):
         pairs = [rng.permutation(4)[:2] for _ in range(20)]
         passes = [Pass(people[a], rng.uniform(0.8, 1.2), people[b], rng.uniform(nearest, furthest)) for a, b in pairs]
         for walk in find_walks([corridor.record(passes)[0]]):
-            tally[f"two {label}: given one name"].append(recogniser.identify(walk).name != STRANGER)
+            tally[f"two {label}: unknown"].append(recogniser.identify(walk).name == UNKNOWN)
 
 
 def run(quick: bool) -> Iterator[Figure]:
-    for part in (_household, partial(_conditions, quick=quick)):
+    for part in (_settings, partial(_conditions, quick=quick)):
         tally: Tally = defaultdict(list)
         for seed in range(100, 101 if quick else 103):
             part(tally, seed)
         for label, values in sorted(tally.items()):
             yield Figure(label, float(np.mean(values)), f"({len(values)})")
-            if "milliseconds" in label:
-                yield Figure(f"{label}, at most", max(values))

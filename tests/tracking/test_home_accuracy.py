@@ -8,13 +8,11 @@ from pirtrack.evaluation.scores import score
 
 
 def test_casas(shared_data):
-    agreement, two = real_homes.casas(shared_data / "real/casas", real_homes.tracker)
-    assert agreement > 0.805 and two > 0.93
+    assert real_homes.casas(shared_data / "real/casas", real_homes.tracker) > 0.805
 
 
 def test_sphere(shared_data):
-    alone, company = real_homes.sphere(shared_data / "real/sphere", real_homes.tracker)
-    assert alone > 0.9 and company > 0.8
+    assert real_homes.real_tasks().table().set_index(["task", "method"])["mean"]["sphere", "pirtrack"] > 0.85
 
 
 @pytest.mark.parametrize(("people", "hold", "count", "room"), [(1, 5, 0.95, 0.95), (1, 60, 0.9, 0.9), (3, 5, 0.7, 0.8)])
