@@ -11,7 +11,6 @@ from benchmarks import Figure
 from benchmarks.real_homes import frame_at
 from pirtrack.formats.gallery import Gallery
 from pirtrack.frames import Frame
-from pirtrack.identity.naming import Namer, Sighting
 from pirtrack.readings import Readings
 from pirtrack.signal.walks import find_walks
 from pirtrack.simulation.body import Body, Poses, random_body
@@ -22,8 +21,9 @@ from pirtrack.simulation.habits import AWAY
 from pirtrack.simulation.walker import Habit, Walker
 from pirtrack.simulation.world import World
 from pirtrack.site import OUTSIDE, Site
+from pirtrack.tracking.association.naming import Namer
 from pirtrack.tracking.tracker import Tracker
-from pirtrack.walk import STRANGER, Walk
+from pirtrack.walk import STRANGER, Sighting, Walk
 
 # The day rooms and the night rooms lie at the two ends of a hall, which one analog sensor watches from the side.
 ROOMS = {

@@ -32,7 +32,7 @@ def load_tracker(
     namer = None
     if gallery:
         from pirtrack.formats.gallery import Gallery
-        from pirtrack.identity.naming import Namer
+        from pirtrack.tracking.association.naming import Namer
 
         namer = Namer(site, Gallery.load(gallery))
     return Tracker(site, people, load_model(model) if model else None, namer)

@@ -38,3 +38,15 @@ class Verdict(NamedTuple):
     """Someone enrolled, STRANGER or UNKNOWN."""
     confidence: float
     """The probability that `name` is right; 0 for UNKNOWN."""
+
+
+class Sighting(NamedTuple):
+    """A walk in a site."""
+
+    walk: Walk
+    sensor: str
+    room: str
+    name: str | None
+    """A person, STRANGER, or None where the walk cannot be judged or its walker is unsure."""
+    confidence: float | None
+    track: int | None

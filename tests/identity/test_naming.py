@@ -8,11 +8,11 @@ from pirtrack.errors import InputError
 from pirtrack.formats.gallery import Gallery
 from pirtrack.formats.merging import divided
 from pirtrack.frames import Frame, Person
-from pirtrack.identity.naming import Namer
-from pirtrack.identity.recogniser import Recogniser, chances_after
+from pirtrack.identity.recogniser import Recogniser
 from pirtrack.readings import Readings
 from pirtrack.signal.walks import find_walks
 from pirtrack.site import Site
+from pirtrack.tracking.association.naming import Namer
 from pirtrack.walk import STRANGER
 
 SITE = Site(
@@ -95,11 +95,6 @@ def test_two_tracks_that_pass_together_get_no_name(household, namer):
     made = namer()
     assert not any(name for frame in made.update(readings, frames) for name in names(frame))
     assert [sighting[3:] for sighting in made.sightings()] == [(None, None, None)]
-
-
-def test_passes_add_up():
-    first = chances_after({}, {"Ada": 2.5, "Ben": 2}, ["Ada", "Ben"])
-    assert chances_after(first, {"Ada": 2.5, "Ben": 2}, ["Ada", "Ben"])["Ada"] > first["Ada"] + 0.05
 
 
 @pytest.mark.parametrize("step", [0.13, 3.0])

@@ -10,13 +10,14 @@ from pirtrack.errors import InputError
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.gallery import Gallery, editing
 from pirtrack.formats.recording_writer import write_recording
-from pirtrack.identity.naming import Namer, Sighting
 from pirtrack.server.app import create_app
 from pirtrack.server.service import Service
 from pirtrack.server.sources.broker import Broker, BrokerLink
 from pirtrack.server.sources.feeds import Replay
 from pirtrack.signal.walks import find_walks
 from pirtrack.simulation.corridor import Corridor
+from pirtrack.tracking.association.naming import Namer
+from pirtrack.walk import Sighting
 
 CORRIDOR = """
 room = [{name = "corridor", outline = [[-3, -3], [3, -3], [3, 1], [-3, 1]]}]

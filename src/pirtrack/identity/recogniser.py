@@ -18,11 +18,7 @@ ENOUGH_WALKS = 20
 ENOUGH_EACH_WAY = 5
 LATEST_WALKS = 200
 """Of each person, this many are used."""
-STRANGER_CHANCE, STRANGER_AT_HOME = 0.5, 0.25
-KNOWN_TRUST = 0.9
-"""What is known of a walker counts this much, so that a clear walk can overrule a mistake."""
-SAME_STRANGER = 7.0
-"""A stranger who resembled someone once will do so again. This keeps the likeness from counting in full twice."""
+STRANGER_CHANCE = 0.5
 RELIABLE = 0.7
 """Someone is ready once this share of their walks is recognised."""
 
@@ -61,14 +57,6 @@ def weigh(prior: Mapping[str, float], evidence: Evidence) -> dict[str, float]:
     odds = {name: chance * math.exp(evidence.get(name, 0.0) - top) for name, chance in prior.items()}
     total = sum(odds.values())
     return {name: value / total for name, value in odds.items()}
-
-
-def chances_after(known: Mapping[str, float], evidence: Evidence, names: list[str]) -> dict[str, float]:
-    """Who made a walk in a home, given what was known of the walker. What `known` lacks of 1 is "no idea"."""
-    prior = {name: KNOWN_TRUST * chance for name, chance in known.items()}
-    open_share, base = 1 - sum(prior.values()), base_chances(names, STRANGER_AT_HOME)
-    prior[STRANGER] = prior.get(STRANGER, 0.0) * SAME_STRANGER
-    return weigh({name: prior.get(name, 0.0) + open_share * chance for name, chance in base.items()}, evidence)
 
 
 def decide(chances: Mapping[str, float], caution: float) -> Verdict:

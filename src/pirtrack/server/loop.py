@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from pirtrack.errors import InputError
 from pirtrack.frames import Frame
-from pirtrack.identity.naming import Sighting
 from pirtrack.identity.recogniser import Recogniser
 from pirtrack.readings import Readings
 from pirtrack.server.history.recorder import Recorder
@@ -22,7 +21,7 @@ from pirtrack.server.sources.feeds import Feed
 from pirtrack.server.sources.inbox import Inbox
 from pirtrack.server.troubles import log
 from pirtrack.tracking.tracker import Tracker
-from pirtrack.walk import STRANGER
+from pirtrack.walk import STRANGER, Sighting
 
 T = TypeVar("T")
 Listener = Callable[[Sequence[Frame], Sequence[Sighting]], None]
@@ -154,7 +153,7 @@ class TrackingLoop:
         self._make_tracker, self._batch.identities = make_tracker, Names.to_identities(tracker.site)
         self._change_frame(renamed.in_frame)
         self._inbox.bind(tracker.site)
-        return self._restore(tracker, self._state and self._state._replace(namer=_moved(self._state.namer, renamed)))
+        return self._restore(tracker, self._state)
 
     def _restore(self, tracker: Tracker, state: SavedState | None) -> bool:
         assert self._make_tracker and self._recogniser and tracker.namer
@@ -175,11 +174,12 @@ class TrackingLoop:
         return True
 
     def _recognise_with(self, recogniser: Recogniser, renamed: Mapping[str, str]) -> None:
-        known = {name: name for name in [*recogniser.names, STRANGER]} if recogniser.names else {}
-        names = known | {old: known.get(new) for old, new in renamed.items()}
-        self._recogniser = recogniser
+        self._recogniser, people = recogniser, recogniser.names
         if self._tracker and self._tracker.namer:
             self._tracker.namer.use(recogniser, renamed)
+            people = self._tracker.namer.names
+        known = {name: name for name in [*people, STRANGER]} if people else {}
+        names = known | {old: known.get(new) for old, new in renamed.items()}
         self._change_frame(
             lambda frame: frame._replace(people=tuple(p._replace(name=names.get(p.name or "")) for p in frame.people))
         )
@@ -278,10 +278,3 @@ class TrackingLoop:
         if self._make_tracker:
             self._restore(self._make_tracker(), state)
         self._save(with_state=False)  # a fault that lasts must not cost the readings
-
-
-def _moved(namer_state: Any, renamed: Names) -> Any:
-    """The namer knows rooms by their names."""
-    if not (namer_state and renamed.room):
-        return namer_state
-    return namer_state | {"people": [one | {"room": renamed.of("room", one["room"])} for one in namer_state["people"]]}

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from pirtrack.errors import DamagedError, InputError
 from pirtrack.formats.gallery import Gallery, editing
-from pirtrack.identity.naming import Sighting
 from pirtrack.identity.recogniser import Recogniser
 from pirtrack.server.data_folder import set_aside
 from pirtrack.server.forgetting import Enrolled, follow_gallery, forget, renamings
@@ -20,7 +19,7 @@ from pirtrack.server.history.recorder import Recorder
 from pirtrack.server.history.writer import MAX_WALKS, HistoryWriter
 from pirtrack.server.loop import TrackingLoop
 from pirtrack.server.watched_file import WatchedFile
-from pirtrack.walk import STRANGER, UNKNOWN
+from pirtrack.walk import STRANGER, UNKNOWN, Sighting
 
 
 class People:

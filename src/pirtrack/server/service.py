@@ -18,7 +18,6 @@ from pirtrack.formats.gallery import Gallery
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.site_file import EXAMPLES, example_names, load_site
 from pirtrack.frames import Frame
-from pirtrack.identity.naming import Namer
 from pirtrack.readings import Event, Readings
 from pirtrack.server.clock_watch import ClockWatch
 from pirtrack.server.clocks import MachineClocks, ServerClock
@@ -37,6 +36,7 @@ from pirtrack.server.troubles import Troubles, log
 from pirtrack.server.watched_file import WatchedFile
 from pirtrack.signal.health import Health
 from pirtrack.site import Site
+from pirtrack.tracking.association.naming import Namer
 from pirtrack.tracking.estimator import Model
 from pirtrack.tracking.tracker import Tracker
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pirtrack.errors import InputError
 from pirtrack.formats.intake import Intake
@@ -14,11 +14,9 @@ from pirtrack.readings import Readings
 from pirtrack.signal.conditioning import Conditioner
 from pirtrack.signal.health import Health
 from pirtrack.site import MAX_PEOPLE, Site, suggestion
+from pirtrack.tracking.association.naming import Namer
 from pirtrack.tracking.estimator import Model, RoomEstimator
 from pirtrack.tracking.zones import Zoning
-
-if TYPE_CHECKING:
-    from pirtrack.identity.naming import Namer
 
 STATE_VERSION = 1
 
@@ -35,7 +33,8 @@ class Tracker:
     ) -> None:
         if people is not None:
             _check_count(people)
-        self.site, self.namer = site, namer
+        self.site = site
+        self.namer = namer or (Namer(site) if any(sensor.kind == "person" for sensor in site.sensors) else None)
         self._people = people
         self._intake = Intake(site)
         self._time = -math.inf

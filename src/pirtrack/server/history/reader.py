@@ -23,10 +23,9 @@ from pirtrack.server.history.runs import Run, breaks, runs_in_frames, runs_of
 from pirtrack.server.history.summary import CELL_MM, PLACE, SITE, SPANS, WATCHED, Summary
 from pirtrack.server.identities import Identities, Names
 from pirtrack.signal.health import Condition
-from pirtrack.walk import Walk
+from pirtrack.walk import Sighting, Walk
 
 if TYPE_CHECKING:
-    from pirtrack.identity.naming import Sighting
     from pirtrack.site import Site
 
 BLOCKS_PER_READ = 50
@@ -195,8 +194,6 @@ class History:
 
     def walks(self, limit: int = -1) -> list[Sighting]:
         """The stored sightings, newest first."""
-        from pirtrack.identity.naming import Sighting  # slow to import, and `export` does without
-
         names, sightings = Names.in_folder(self.folder), []
         with self._open() as database:
             people = self._labels(database)["name"]

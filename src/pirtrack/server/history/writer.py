@@ -25,7 +25,7 @@ from pirtrack.server.history.summariser import MINUTE, summarise
 from pirtrack.server.identities import Names
 
 if TYPE_CHECKING:
-    from pirtrack.identity.naming import Sighting
+    from pirtrack.walk import Sighting
 
 MAX_WALKS = 200
 SETTLING_S = 2.0

@@ -17,8 +17,8 @@ from pirtrack.server.home_assistant.entities import Entities, States
 from pirtrack.walk import STRANGER
 
 if TYPE_CHECKING:
-    from pirtrack.identity.naming import Sighting
     from pirtrack.server.service import Service
+    from pirtrack.walk import Sighting
 
 SLOW_EVERY_S = 2.0
 """For health and probabilities, which no light waits for."""

@@ -1,0 +1,1 @@
+"""Associate: tracks, each with a number, a position and a name."""
