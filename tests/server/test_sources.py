@@ -1,5 +1,6 @@
 import json
 import threading
+from binascii import crc_hqx
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -364,6 +365,16 @@ def test_boot_text_cut_lines_lost_lines_and_a_wrapping_counter_leave_the_times_r
     signals = inbox.take(20).signals
     assert len(signals["s1"].times) > 255 and {*signals["s2"].values} == {7}
     assert signals["s1"].times == pytest.approx(signals["s1"].values / 50, abs=0.016)
+
+
+def test_a_line_with_a_checksum_is_taken_whole_or_not_at_all():
+    inbox = still_inbox(load_site("ceiling"))
+    lines, bodies = SerialLines(inbox, "", 50), [b"seq:%d,s1:512,s2:498" % tick for tick in range(40)]
+    whole = [b"%s,crc:%d" % (body, crc_hqx(body, 0) % 1000) for body in bodies]
+    cut = [line[:-length] for length, line in enumerate(whole[1:14], 1) for _ in range(4)]
+    lines.take(b"\r\n".join([b"", whole[0], b"# Wi-Fi is up", *cut, whole[39], b""]), 1)
+    assert inbox.take(9).signals["s2"].values.tolist() == [498, 498]
+    assert inbox.troubles.dropped() == {"serial lines": len(cut)}
 
 
 @pytest.mark.parametrize(("rate", "step"), [(10, 1), (100, 1), (50, 20)])

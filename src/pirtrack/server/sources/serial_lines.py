@@ -29,6 +29,8 @@ class SerialLines:
         self._rest: bytes | None = None
         """The start of the next line. None until the first line ends, as a port may open in the middle of one."""
         self._layouts: deque[tuple[str, ...]] = deque(maxlen=RECENT_LINES)
+        self._is_checked = False
+        """Its lines carry a checksum, so one that has none was cut."""
         self._clock = NodeClock()
         self._counter: float | None = None
         self._ticks = self._arrival = 0.0
@@ -41,7 +43,7 @@ class SerialLines:
         if self._rest is None and not texts:
             return 0
         texts, self._rest = texts[self._rest is None :], rest if len(rest) <= MAX_LINE_BYTES else None
-        lines = [*filter(None, (self._values(text) for text in texts if text.strip()))]
+        lines = [*filter(None, (self._values(text) for text in texts if text.strip()[:1] not in (b"", b"#")))]
         if not lines:
             return 0
         columns: dict[str, tuple[list[float], list[float]]] = {}
@@ -61,7 +63,10 @@ class SerialLines:
     def _values(self, text: bytes) -> dict[str, float] | None:
         """Boot text and cut lines may look like values, but only the sketch's own lines keep coming."""
         line = parse_line(text.decode("utf-8", "replace")) if len(text) <= MAX_LINE_BYTES else None
-        if line:
+        if line and line.checked:
+            self._is_checked = True
+            return line.values
+        if line and not self._is_checked:
             self._layouts.append(layout := tuple(line.values))
             seen = self._layouts.count(layout)
             by_place = layout[0] == "value1"
