@@ -52,7 +52,7 @@ def draft_from(inventory: Inventory, events: Iterable[Event], source: str) -> Dr
     doubts = plan.doubts
     if left_out := [*inventory.left_out, *(each.id for each in inventory.candidates if each.id not in used)]:
         doubts.append(f"Left out, as outdoors, a repeat, of no use, or in no known place: {listing(left_out)}.")
-    rooms = [{"name": room, "use": use_of(room), "floor": inventory.floors.get(room)} for room in plan.rooms]
+    rooms = [{"name": room, "use": use_of(room), "floor": inventory.rooms.get(room)} for room in plan.rooms]
     notes = ["A draft. Check the doors, and say how many live here: residents = 2, pets = 1.", *doubts]
     text = "\n".join(
         [

@@ -24,8 +24,8 @@ class Candidate(NamedTuple):
 class Inventory:
     candidates: Sequence[Candidate]
     left_out: Sequence[str] = ()
-    floors: Mapping[str, str] = field(default_factory=dict)
-    """By room."""
+    rooms: Mapping[str, str | None] = field(default_factory=dict)
+    """Those that are known, each with its floor."""
     name: str = "Home"
 
     def useful(self) -> list[Candidate]:

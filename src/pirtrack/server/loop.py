@@ -103,6 +103,14 @@ class TrackingLoop:
 
         self.with_tracker(correct)
 
+    def take_over(self, state: dict[str, Any]) -> None:
+        def take_over(_: Tracker) -> None:
+            assert self._make_tracker
+            self._restore(self._make_tracker(), SavedState(state))
+            self._started = True
+
+        self.with_tracker(take_over)
+
     def set_clock_back(self, moves: Sequence[Move]) -> None:
         self._call(self._set_clock_back, moves)
 

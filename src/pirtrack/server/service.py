@@ -65,7 +65,9 @@ class Service:
         gallery: Path | None = None,
         retention: Retention = Retention(),  # noqa: B008
         machine: MachineClocks = MachineClocks(),  # noqa: B008
+        catch_up_s: float = 0.0,
     ) -> None:
+        """After a stop shorter than `catch_up_s`, tracking begins where it stopped: a source has what was missed."""
         self.data, self.site_path, self.feed = Path(data), Path(site_path), feed
         self.model_path = self.data / "model.safetensors"
         self.site: Site | None = None
@@ -88,7 +90,10 @@ class Service:
             # The history's times never go back, so the clock starts after its end.
             start = max(machine.wall(), end + SETTLING_S)
             start = feed.begin(site, start, end + SETTLING_S) if feed else start
-            self.inbox = Inbox(ServerClock(start, not self.is_trial, machine), self.troubles)
+            resumed = end + SETTLING_S if start < end + catch_up_s else math.inf
+            self.inbox = Inbox(ServerClock(start, not self.is_trial, machine), self.troubles, resumed)
+            if catch_up_s:
+                self.inbox.hold(BRIEF_STOP_S)
             self.loop = TrackingLoop(self.inbox, self._recorder, feed, speed)
             resources.callback(self.loop.close)
             self.people = People(gallery or self.data / "people.gallery", self.loop, self._recorder, self.history)
@@ -145,6 +150,10 @@ class Service:
 
     def correct(self, room: str | None, count: int) -> None:
         self.loop.correct(room, count)
+
+    def take_over(self, tracker: Tracker) -> None:
+        """Go on from what another tracker has learned and believes."""
+        self.loop.take_over(tracker.state())
 
     def health(self) -> dict[str, Health]:
         return self.with_tracker(Tracker.health) if self.site else {}
@@ -225,7 +234,7 @@ class Service:
     def _resume(self, site: Site | None, model: Path | None, end: float) -> None:
         state = self._recorder.with_writer(lambda writer: SavedState(writer.note("tracker"), writer.note("namer")))
         if state.tracker and not self.feed:
-            last = next(self.history.frames(end), None) if self.now < end + BRIEF_STOP_S else None
+            last = next(self.history.frames(end), None) if self.inbox.until < end + BRIEF_STOP_S else None
             self.loop.resume(state, last)
         self._try("gallery", self.people.reload)
         if site and not self._install(site):

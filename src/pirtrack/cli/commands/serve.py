@@ -95,14 +95,15 @@ def serve(
         broker = Broker.at(mqtt, os.environ.get(PASSWORD_VARIABLE), mqtt_ca)
     if hass:
         from pirtrack.server.home_assistant.client import Hass
-        from pirtrack.server.sources.hass_states import HassLink
+        from pirtrack.server.sources.hass_states import CATCH_UP_S, HassLink
 
         home = Hass.at(hass)
     times = TimeOptions(rate, time_column, timezone, date_order)
     feed = Replay(replay, not (serial or mqtt or hass), times) if replay else Simulation() if simulate else None
     # A trial gets a folder of its own, so that it never mixes with the real history.
     data = data or Path(site).with_suffix(".trial" if feed else ".data")
-    service = Service(site, data, feed, speed, model, gallery, Retention(keep_readings, keep_frames, max_size))
+    retention, hass_alone = Retention(keep_readings, keep_frames, max_size), bool(hass) and not (serial or mqtt or feed)
+    service = Service(site, data, feed, speed, model, gallery, retention, catch_up_s=CATCH_UP_S if hass_alone else 0)
     if service.is_trial and not feed and (serial or mqtt or hass):
         service.close()
         raise InputError(
@@ -119,7 +120,7 @@ def serve(
         )
     if hass:
         service.hass = home
-        sources.append(HassLink(service, home, not (serial or mqtt or feed)))
+        sources.append(HassLink(service, home, hass_alone))
     if not (sources or feed):
         service.troubles.report(
             "sources", "There is no source of readings. Give --hass, --serial, --mqtt, --replay or --simulate."

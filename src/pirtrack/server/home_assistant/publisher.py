@@ -24,7 +24,7 @@ REPEAT_AFTER_S = (3.0, 17.0)
 
 class Publisher:
     def __init__(self, service: Service, prefix: str) -> None:
-        self._service, self._id = service, server_id(service)
+        self._service, self._id = service, server_id(service.data)
         self._birth_topic, self._config_topic = f"{prefix}/status", f"{prefix}/device/pirtrack_{self._id}/config"
         self.status_topic = f"pirtrack/{self._id}/status"
         self.topics = {self._birth_topic, f"pirtrack/{self._id}/+/set"}

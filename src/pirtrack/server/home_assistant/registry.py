@@ -14,7 +14,7 @@ from pirtrack.readings import Event
 from pirtrack.server.home_assistant.client import Change, Connection
 from pirtrack.site import OUTSIDE, SensorKind
 
-HISTORY_DAYS = 14
+HISTORY_S = 14 * 86_400.0
 _KINDS: dict[str, SensorKind] = {
     "motion": "binary",
     "occupancy": "binary",
@@ -50,14 +50,14 @@ def read_inventory(hass: Connection) -> Inventory:
         candidates.append(Candidate(entity, kind, name[:100], room and room[:100]))
     return Inventory(
         [each for each in candidates if (each.room or "").lower() != OUTSIDE or each.kind == "contact"],
-        floors={area["name"][:100]: floors[area["floor_id"]] for area in areas.values() if area["floor_id"] in floors},
+        rooms={area["name"][:100]: floors.get(area["floor_id"]) for area in areas.values()},
         name=hass.call("get_config")["location_name"][:100] or "Home",
     )
 
 
 def read_history(hass: Connection, inventory: Inventory) -> list[Event]:
     kinds, now = {each.id: each.kind for each in inventory.candidates}, time.time()
-    return events_of(hass.history(kinds, now - HISTORY_DAYS * 86_400, now), kinds)
+    return events_of(hass.history(kinds, now - HISTORY_S, now), kinds)
 
 
 def events_of(changes: Iterable[Change], kinds: Mapping[str, str]) -> list[Event]:

@@ -41,7 +41,7 @@ def router(service: Service) -> APIRouter:
 async def _send(service: Service, socket: WebSocket) -> None:
     # Sending to a client that has just left raises either.
     with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.send_json({"protocol": PROTOCOL, "id": server_id(service), "version": version("pirtrack")})
+        await socket.send_json({"protocol": PROTOCOL, "id": server_id(service.data), "version": version("pirtrack")})
         async with aclosing(updates(service)) as news:
             async for entities, is_first, states, strangers in news:
                 described = {key: entity._asdict() for key, entity in entities.by_key.items()} if is_first else None

@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pirtrack.frames import Frame
@@ -33,8 +34,8 @@ class Update(NamedTuple):
     strangers: list[dict[str, Any]]
 
 
-def server_id(service: Service) -> str:
-    return kept_text(service.data / "id", lambda: secrets.token_hex(4))
+def server_id(data: Path) -> str:
+    return kept_text(data / "id", lambda: secrets.token_hex(4))
 
 
 async def updates(service: Service) -> AsyncGenerator[Update]:
@@ -54,15 +55,15 @@ async def updates(service: Service) -> AsyncGenerator[Update]:
 
     entities: Entities | None = None
     sent: States = {}
-    revision, slow_at = None, -math.inf
+    revision, slow_at, is_first = None, -math.inf, True
     with service.listening(listen):
         while True:
             news.clear()
-            is_first = False
             if revision != (revision := service.revision) and service.site:
                 earlier, entities = entities, Entities(service.site, service.people.names)
-                is_first = not earlier or (earlier.site_name, earlier.by_key) != (entities.site_name, entities.by_key)
-            if entities:
+                is_first |= not earlier or (earlier.site_name, earlier.by_key) != (entities.site_name, entities.by_key)
+            # While what was missed is being tracked, a light would act out the past.
+            if entities and not service.inbox.is_behind:
                 states = entities.whereabouts(service.frame)
                 if is_first or time.monotonic() > slow_at:
                     states |= entities.probabilities(service.frame)
@@ -73,6 +74,7 @@ async def updates(service: Service) -> AsyncGenerator[Update]:
                 events = [_stranger_event(strangers.popleft()) for _ in range(len(strangers))]
                 if changed or events:
                     yield Update(entities, is_first, changed, events)
+                is_first = False
             with suppress(TimeoutError):
                 async with asyncio.timeout(1):
                     await news.wait()

@@ -14,6 +14,7 @@ from pirtrack.server.page import (
     people_routes,
     planning_routes,
     report_routes,
+    setup_routes,
     site_routes,
     steering_routes,
     wave_test_routes,
@@ -35,5 +36,6 @@ def add_page(app: FastAPI, service: Service) -> None:
         steering_routes,
         wave_test_routes,
         report_routes,
+        setup_routes,
     ):
         app.include_router(module.router(service), prefix="/api/page", include_in_schema=False)

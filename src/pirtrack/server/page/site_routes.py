@@ -36,6 +36,8 @@ class DraftTable(TypedDict, total=False):
 
     version: int
     name: str
+    residents: int
+    pets: int
     room: list[_Entry]
     door: list[_Entry]
     zone: list[_Entry]

@@ -67,7 +67,7 @@ class BrokerLink:
         self, service: Service, broker: Broker, discovery_prefix: str | None, only_source: bool = False
     ) -> None:
         self._service, self._broker = service, broker
-        self._id = server_id(service)
+        self._id = server_id(service.data)
         self._sensors = MqttSensors(service.inbox, only_source)
         self._home = Publisher(service, discovery_prefix) if discovery_prefix else None
         self._subject = f"The broker {broker.host}:{broker.port}"

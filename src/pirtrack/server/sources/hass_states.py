@@ -6,15 +6,20 @@ import math
 import re
 import threading
 import time
+from collections import deque
 from typing import TYPE_CHECKING, Any
 
+from pirtrack.drafting.proof import replayed
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.states import state_of
+from pirtrack.progress import unwatched
+from pirtrack.server.history.writer import SETTLING_S
 from pirtrack.server.home_assistant.client import Change, Connection, Hass, HassError, TokenRefused
-from pirtrack.server.home_assistant.registry import read_inventory
+from pirtrack.server.home_assistant.registry import HISTORY_S, events_of, read_inventory
 from pirtrack.server.sources.channel import Address
 from pirtrack.server.troubles import log
 from pirtrack.site import Site
+from pirtrack.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     from pirtrack.server.service import Service
@@ -25,6 +30,8 @@ REFUSED_RETRY_S = 600.0
 """Home Assistant notifies its owner of each failed login, and may ban the address."""
 WAIT_S = 300.0
 """How long tracking waits for Home Assistant to come back, so that what was missed keeps its times."""
+CATCH_UP_S = 3600.0
+"""A longer stop of the server is downtime: Home Assistant may well have been off too."""
 LATE_S = 60.0
 """What was missed while tracking went on is still passed on, as of now, if it is no older than this."""
 OLD_MOTION_S = 300.0
@@ -45,6 +52,7 @@ class HassLink:
         """For each entity, the time of its last change that was passed on, by Home Assistant's clock."""
         self._unreadable: dict[str, str] = {}
         self._retry_s = FIRST_RETRY_S
+        self._is_new_home = service.history.span() is None
 
     def __call__(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
@@ -76,6 +84,8 @@ class HassLink:
         wanted = _entities_in(site)
         # Beside the site's own, those that the editor may offer.
         self._kinds = {each.id: each.kind for each in read_inventory(hass).candidates} | wanted
+        if site and wanted and self._is_new_home and self._has_all(site):
+            self._learn_the_home(hass, site, wanted)
         starts_until = time.monotonic() + STARTING_S * (hass.call("get_config").get("state") != "RUNNING")
         present: set[str] = set()
         if self._kinds:  # an empty list would stand for every entity
@@ -98,9 +108,20 @@ class HassLink:
                 for change in _changes(event):
                     self._put(change)
 
+    def _learn_the_home(self, hass: Connection, site: Site, wanted: dict[str, str]) -> None:
+        """From the recorder, so that on its first day the tracker knows the home's habits, and who is in."""
+        self._inbox.hold(WAIT_S)
+        until, tracker = self._inbox.until, Tracker(site)
+        events = events_of(hass.history(wanted, until - HISTORY_S, until), wanted)
+        if any(event.on for event in events):
+            deque(replayed(tracker, events, until, unwatched), maxlen=0)
+            self._service.take_over(tracker)
+        self._is_new_home = False
+
     def _catch_up(self, hass: Connection, wanted: dict[str, str], latest: list[Change]) -> None:
         """The recorder lags by seconds, so the latest states follow what it has."""
-        now, reached = time.time(), self._inbox.until
+        # After a restart, the history goes on a moment after its end. What happened in between counts too.
+        now, reached = time.time(), self._inbox.until - SETTLING_S * (not self._delivered)
         since = reached - LATE_S * bool(self._delivered)
         known = wanted.keys() & self._delivered.keys() if self._delivered else wanted.keys()
         for change in hass.history(known, since, now):

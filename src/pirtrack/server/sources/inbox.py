@@ -24,6 +24,7 @@ from pirtrack.site import Sensor, Site
 PATIENCE_S = 1.5
 """How long the stream waits for an analog node before it goes on without it."""
 MAX_BACKLOG_S = 30.0
+CATCH_UP_STEP_S = 300.0
 MAX_CHANGES_PER_S = 20
 MAX_UNBOUND = 2000
 _time_of = attrgetter("time")
@@ -36,10 +37,10 @@ def _last_millisecond(time: float) -> float:
 class Inbox:
     """Shared by all threads. Times are rounded to the millisecond, so that a stored reading is the one tracked."""
 
-    def __init__(self, clock: ServerClock, troubles: Troubles) -> None:
+    def __init__(self, clock: ServerClock, troubles: Troubles, start: float = math.inf) -> None:
         self.clock, self.troubles = clock, troubles
         self._arrived = threading.Event()
-        self.until = _last_millisecond(clock.now())
+        self.until = _last_millisecond(min(start, clock.now()))
         """Everything before this time has been taken."""
         self._lock = threading.Lock()
         self._sensors: dict[str, Sensor] = {}
@@ -49,7 +50,9 @@ class Inbox:
         self._bound: dict[str, Channel] = {}
         self._analog: dict[str, Channel] = {}
         self._events: list[Event] = []
-        self._held_at, self._held_until = 0.0, -math.inf
+        self._held_until = -math.inf
+        self.is_behind = False
+        """The stream has been held, and has not caught up since. Its frames are of the past."""
 
     def bind(self, site: Site) -> None:
         on_topic = defaultdict(list)
@@ -139,10 +142,10 @@ class Inbox:
                 if channel := self._channel(Address(source, label), "binary"):
                     self._note(channel, time + shift, on)
 
-    def hold(self, seconds: float, at: float | None = None) -> None:
-        """Keep the stream from passing now, for at most this long: a source will deliver what it is missing."""
+    def hold(self, seconds: float) -> None:
+        """Stop the stream where it is, for at most this long: a source will deliver what it is missing."""
         with self._lock:
-            self._held_at, self._held_until = self.clock.now() if at is None else at, monotonic() + seconds
+            self._held_until, self.is_behind = monotonic() + seconds, True
 
     def release(self) -> None:
         self._held_until = -math.inf
@@ -174,7 +177,9 @@ class Inbox:
     def take(self, now: float) -> Readings:
         """The site's readings up to the time that every analog node has reached."""
         with self._lock:
+            is_last_step = not self.is_held and now <= self.until + CATCH_UP_STEP_S
             until = self.until = self._reached(now)
+            self.is_behind &= not is_last_step
             signals = {name: signal for name, channel in self._analog.items() if (signal := channel.take(until))}
             due = bisect_right(self._events, until, key=_time_of)
             events = self._events[:due]
@@ -185,7 +190,7 @@ class Inbox:
         """Step the server's clock, and with it every time that is held here."""
         with self._lock:
             self.clock.skip(seconds)
-            self.until, self._held_at = round(self.until + seconds, 3), self._held_at + seconds
+            self.until = round(self.until + seconds, 3)
             self._events = [event._replace(time=round(event.time + seconds, 3)) for event in self._events]
             for channel in set(self._channels.values()):
                 channel.shift(seconds)
@@ -206,8 +211,10 @@ class Inbox:
             return {name: channels[name].trace(now - min(seconds, KEPT_S), now) for name in ids if name in channels}
 
     def _reached(self, now: float) -> float:
+        if self.is_behind:
+            now = min(now, self.until + (0 if self.is_held else CATCH_UP_STEP_S))
         nodes = [channel.newest for channel in self._analog.values() if channel.newest > now - PATIENCE_S]
-        return max(self.until, min([_last_millisecond(self._held_at if self.is_held else now), *nodes]))
+        return max(self.until, min([_last_millisecond(now), *nodes]))
 
     def _sensor_at(self, address: Address) -> Sensor | None:
         if address.topic is None:

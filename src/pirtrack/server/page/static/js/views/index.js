@@ -1,11 +1,13 @@
 // Every view of the page, by the name that follows # in its address.
 
+import { server } from "../server.js";
 import { calibrateView } from "./calibrate.js";
 import { editView } from "./edit.js";
 import { historyView } from "./history.js";
 import { liveView } from "./live.js";
 import { peopleView } from "./people.js";
 import { sensorsView } from "./sensors.js";
+import { setupView } from "./setup.js";
 import { waveView } from "./wave.js";
 
 /**
@@ -23,7 +25,8 @@ export const VIEWS = {
   people: { view: peopleView, tab: "People" },
   calibrate: { view: calibrateView, tab: "Calibrate" },
   edit: { view: editView, tab: "Edit site", withoutSite: true },
+  setup: { view: setupView, under: "edit", withoutSite: true },
 };
 
 /** Where the page opens. */
-export const firstView = (site) => (site ? "live" : "edit");
+export const firstView = (site) => (site ? "live" : server.status.hass ? "setup" : "edit");

@@ -1,0 +1,44 @@
+import pytest
+
+from pirtrack.drafting.proof import compare_lights
+from pirtrack.progress import unwatched
+from pirtrack.readings import Event
+from pirtrack.site import Site
+
+HOLD_S, HOURS = 10, 6
+VISIT = {"bed": [0, 1208], "hall": [4, 1204], "den": [8, 30, 600, 1180, 1200]}
+"""Each hour someone goes from the bed to the den, keeps still twice for over nine minutes, and goes back."""
+
+
+def lights(*more_sensors, more_events=()):
+    site = Site(
+        residents=1,
+        room=[{"name": "bed", "use": "sleep"}, {"name": "hall"}, {"name": "den"}],
+        door=[{"joins": ["hall", beyond]} for beyond in ("bed", "den", "outside")],
+        sensor=[*({"id": room, "kind": "binary", "room": room} for room in VISIT), *more_sensors],
+    )
+    events = [
+        Event(3600 * hour + second + HOLD_S * (not on), room, on)
+        for hour in range(HOURS)
+        for room, seconds in VISIT.items()
+        for second in seconds
+        for on in (True, False)
+    ]
+    events = sorted([*events, *more_events], key=lambda event: event.time)
+    return {each["room"]: each for each in compare_lights(site, events, 3600 * HOURS, unwatched)["rooms"]}
+
+
+def test_a_timer_goes_dark_on_someone_still_or_burns_on_and_the_tracker_does_neither():
+    den = lights()["den"]
+    assert {minutes: timer["went_dark"] for minutes, timer in den["timers"].items()} == {2: 12, 5: 12, 10: 0, 30: 0}
+    assert den["timers"][10]["lit_s"] == HOURS * (1200 + HOLD_S + 600 - 8)
+    assert den["tracked"]["went_dark"] <= 1
+    assert den["tracked"]["lit_s"] == pytest.approx(HOURS * 1200, rel=0.2)
+
+
+def test_no_verdict_is_given_for_a_bedroom_or_a_room_that_can_be_left_unseen():
+    rooms = lights()
+    assert [rooms[room]["timers"][2]["went_dark"] for room in ("bed", "hall")] == [None, None]
+    contact = {"id": "door", "kind": "contact", "room": "hall", "leads_to": "outside"}
+    rooms = lights(contact, more_events=[Event(5, "door", True), Event(7, "door", False)])
+    assert rooms["hall"]["timers"][2]["went_dark"] == 0
