@@ -1,0 +1,4 @@
+"""Names that the integration's parts share."""
+
+DOMAIN = "pirtrack"
+CONF_SECRET = "secret"
