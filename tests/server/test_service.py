@@ -1,7 +1,10 @@
 """The service and its web application, in this process."""
 
 import asyncio
+import csv
 import math
+import threading
+from collections import defaultdict
 from datetime import UTC, datetime
 
 import pytest
@@ -18,6 +21,7 @@ from pirtrack.server.app import create_app
 from pirtrack.server.service import Service
 from pirtrack.server.sources.channel import Address
 from pirtrack.server.sources.feeds import Replay, Simulation
+from pirtrack.tracking.association.naming import Namer
 from pirtrack.tracking.tracker import Tracker
 
 MORNING = datetime(2026, 3, 1, 8, tzinfo=UTC).timestamp()
@@ -112,6 +116,53 @@ def test_a_site_can_come_later_and_change_while_people_stay(home, tmp_path):
         service.correct("hall", 1)
         eventually(lambda: "hall" in rooms(service) and "kitchen" in rooms(service))
         assert [sensor["id"] for sensor in client.get("/api/sensors").json()] == ["hall", "kitchen"]
+
+
+def test_one_thread_alone_runs_the_tracker_whoever_asks(released, monkeypatch):
+    callers = defaultdict(set)
+
+    def noting(method):
+        def noted(*arguments):
+            callers[threading.current_thread()].add(method.__qualname__)
+            return method(*arguments)
+
+        return noted
+
+    watched = {Tracker: "update correct health state restore", Namer: "update sightings state restore"}
+    methods = [getattr(owner, name) for owner, names in watched.items() for name in names.split()]
+    for owner, names in watched.items():
+        for name in names.split():
+            monkeypatch.setattr(owner, name, noting(getattr(owner, name)))
+    client = browser(service := released.start())
+    released.stay("kitchen", 120, "cooker")
+    released.edit('"kitchen"', '"galley"')
+    for path in ("state", "sensors", "walks", "history/dwell"):
+        client.get(f"/api/{path}").raise_for_status()
+    client.post("/api/correct", json={"count": 2}).raise_for_status()
+    client.post("/api/forget", json={"name": "Ann"}).raise_for_status()
+    service.set_model(None)
+    released.stop()
+    ((thread, called),) = callers.items()
+    assert thread.name.startswith("tracking") and called == {method.__qualname__ for method in methods}
+
+
+def test_the_state_the_stream_and_the_history_carry_each_rooms_probability_and_occupied(machine):
+    client = browser(machine.start())
+    machine.stay("kitchen", 120)
+    live = client.get("/api/state").json()["occupancy"]
+    assert live.keys() == {"hall", "kitchen", "=1+1"} and [room for room in live if live[room]["occupied"]] == [
+        "kitchen"
+    ]
+    assert live["kitchen"]["probability"] > 0.5 > live["hall"]["probability"]
+    with client.websocket_connect("ws://localhost/api/live") as socket:
+        assert socket.receive_json()["occupancy"] == live
+    assert client.get("/api/history/frames").json()["frames"][-1]["occupancy"] == live
+    rows = csv.DictReader(client.get("/api/history/rooms.csv").text.splitlines())
+    last = [row for row in rows if row["room"] == "kitchen" and row["occupied"]][-1]
+    assert (float(last["probability"]), last["occupied"]) == (
+        pytest.approx(live["kitchen"]["probability"], abs=0.01),
+        "1",
+    )
 
 
 def test_a_wrong_correction_is_refused_in_one_line(service):

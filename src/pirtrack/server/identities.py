@@ -81,7 +81,7 @@ class Identities:
     """From the lasting identity of every part that there has ever been to its latest name."""
 
     @classmethod
-    def parse(cls, content: bytes) -> Self:
+    def parse(cls, content: str | bytes) -> Self:
         from pirtrack.site import Site  # slow to import, and `export` does without
 
         stored = json.loads(content)
@@ -90,14 +90,17 @@ class Identities:
         return cls(Site.model_validate(stored["site"]), Names(**stored["lasting"]), Names(**stored["names"]))
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return read_kept(folder / FILE_NAME, cls.parse) or cls()
+    def load(cls, folder: Path, spare: str | None) -> Self:
+        """`spare` is a second copy of the file. Without either, every renamed room would part from its past."""
+        return read_kept(folder / FILE_NAME, cls.parse) or (cls.parse(spare) if spare else cls())
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path) -> str:
+        """Returns the file's text."""
         assert self.written
         stored = {"version": 1, "site": _table(self.written), "lasting": vars(self.lasting), "names": vars(self.names)}
         with replacing(folder / FILE_NAME) as draft:
-            draft.write_text(json.dumps(stored), encoding="utf-8")
+            draft.write_text(text := json.dumps(stored), encoding="utf-8")
+        return text
 
     def site(self) -> Site | None:
         """The written site, with each lasting identity in its `uid`."""

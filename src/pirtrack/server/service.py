@@ -18,7 +18,6 @@ from pirtrack.formats.gallery import Gallery
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.site_file import EXAMPLES, example_names, load_site
 from pirtrack.frames import Frame
-from pirtrack.readings import Event, Readings
 from pirtrack.server.clock_watch import ClockWatch
 from pirtrack.server.clocks import MachineClocks, ServerClock
 from pirtrack.server.data_folder import claim, damage_notice, set_aside
@@ -79,10 +78,12 @@ class Service:
         self._installs, self._installing = 0, threading.RLock()
         with ExitStack() as resources:
             resources.callback(claim(self.data).close)
-            self._identities = Identities.load(self.data)
-            site = self._first_site()
             self._recorder = Recorder(HistoryWriter(self.data, retention), self.troubles)
             resources.callback(self._recorder.close)
+            self._identities = Identities.load(
+                self.data, self._recorder.with_writer(lambda writer: writer.note("site"))
+            )
+            site = self._first_site()
             self.history = History(self.data, self._recorder.repair_soon)
             self.is_trial = self._recorder.with_writer(self._mark_trial)
             """The history is that of a replay or a simulation."""
@@ -250,12 +251,11 @@ class Service:
         renamed, model = Names.changed(self._identities.site(), site), self._kept_model(site)
         if renamed.sensor:
             self._try("gallery", lambda: self.people.rename_sensors(renamed.sensor))
-        _warm_up(site)
         try:
-            if identities != self._identities:
-                identities.save(self.data)
-        except OSError as error:
-            log.warning("The site's names could not be stored: %s", error.strerror)
+            spare = identities.save(self.data)
+            self._recorder.with_writer(lambda writer: writer.set_notes({"site": spare}))
+        except (InputError, OSError) as error:
+            log.warning("The site's names could not be stored: %s", error)
         resumed = self.loop.install(
             lambda: Tracker(site, model=model, namer=Namer(site, Gallery(), everywhere=True)), renamed
         )
@@ -279,6 +279,8 @@ class Service:
                 self.look_outside()
             except (InputError, OSError) as error:  # a full disk, or damage that is being repaired
                 log.warning("%s", error)
+            except Exception:
+                log.exception("The files and the clock could not be checked.")
 
     def _try(self, subject: str, reload: Callable[[], None]) -> None:
         try:
@@ -298,12 +300,6 @@ class Service:
             if (site := load_site(self.site_path)) != self._identities.written or self.site is None:
                 self.set_site(site)
                 log.info("%s has changed, and is in use.", self.site_path)
-
-
-def _warm_up(site: Site) -> None:
-    """Have the tracker's code compiled or loaded now, and not while the first readings wait."""
-    events = [Event(0.0, sensor.id, True) for sensor in site.sensors if sensor.kind == "binary"]
-    Tracker(site).update(Readings(events=events[:1], until=60.0))
 
 
 def _model_for(site: Site, path: Path) -> Model:

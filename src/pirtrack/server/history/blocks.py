@@ -69,6 +69,11 @@ def unpack_readings(block: bytes, start: float = -math.inf, end: float = math.in
     return Readings(signals, [Event(*event) for event in events if start <= event[0] < end])
 
 
+def holds_readings(block: bytes) -> bool:
+    """Only their header begins with a mapping."""
+    return zlib.decompressobj().decompress(block, 3) == b"[[{"
+
+
 def renamed_readings(readings: Readings, sensors: Mapping[str, str]) -> Readings:
     if not sensors:
         return readings

@@ -6,8 +6,10 @@ import json
 import shutil
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import closing, suppress
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,8 +17,9 @@ from typing import Any
 from pirtrack.errors import DamagedError
 from pirtrack.frames import Frame
 from pirtrack.server.data_folder import set_aside
-from pirtrack.server.history.blocks import FrameTable
+from pirtrack.server.history.blocks import FrameTable, holds_readings
 from pirtrack.server.history.database import FILE_NAME, Database, noticing_damage
+from pirtrack.server.history.leaves import rows_in_leaves
 from pirtrack.server.history.migration import migrate_notes, read_as_current
 from pirtrack.server.history.runs import add_run, runs_in_frames
 from pirtrack.server.history.summariser import MINUTE, summarise
@@ -24,7 +27,6 @@ from pirtrack.server.troubles import log
 
 COMPRESSED = ("notes", "walks", "frames", "rooms", "readings")
 """The tables whose last column is compressed, and so has a checksum."""
-LAST_ROW = 2**40
 
 
 def is_sound(folder: Path, thoroughly: bool) -> bool:
@@ -53,8 +55,8 @@ def repair(folder: Path) -> None:
         (draft := Path(scratch) / FILE_NAME).touch()
         Database.create(draft)
         try:
-            with closing(_opened_anyhow(path, draft)) as old, closing(Database.open(draft.parent)) as new, new:
-                _salvage(old, new)
+            with closing(Database.open(draft.parent)) as new, new:
+                _salvage(path, draft.parent, new)
         except (OSError, sqlite3.Error) as error:  # a full disk, most likely
             log.warning("Nothing could be saved of %s: %s", path, error)
         kept = set_aside(path)
@@ -71,71 +73,49 @@ def _check(table: str, row: tuple[Any, ...]) -> None:
             json.loads(content if table == "notes" else row[-2])
 
 
-def _opened_anyhow(path: Path, empty: Path) -> Database:
-    """If the first page is lost, a copy gets that of an empty history, whose tables begin on the same pages."""
-
-    def opened(path: Path) -> Database:
-        database = Database(path)
-        database.execute("PRAGMA writable_schema = ON")  # or a file that is shorter than it says is refused
-        return database
-
-    with suppress(sqlite3.DatabaseError), closing(opened(path)) as database:
-        if database.one("SELECT count(*) FROM sqlite_master"):
-            return opened(path)
-    content = empty.read_bytes()
-    first_page = bytearray(content[: int.from_bytes(content[16:18])])
-    first_page[28:32] = bytes(4)  # the number of pages, which is then taken from the file's size
-    with shutil.copyfile(path, empty.with_name("copy")).open("r+b") as copy:
-        copy.write(first_page)
-    return opened(empty.with_name("copy"))
-
-
-def _readable_rows(database: Database, table: str) -> Iterator[tuple[Any, ...] | None]:
-    """In the order of writing, with None wherever some are lost."""
-    first = 0
-    while first is not None:
-        try:
-            # Python reads a row ahead, and would lose it to an error in the next one.
-            found = database.execute(f"SELECT rowid, * FROM {table} WHERE rowid >= ? LIMIT 1", (first,)).fetchall()
-            if not found:
-                return
-            first = found[0][0]
-            _check(table, found[0][1:])
-        except (sqlite3.DatabaseError, zlib.error, TypeError, ValueError):
-            yield None
-            first = _next_readable(database, table, first)
-        else:
-            yield found[0][1:]
-            first += 1
+def _table_of(columns: tuple[Any, ...]) -> str | None:
+    """A leaf does not say whose it is, but no two tables' rows look alike."""
+    match columns:
+        case (str(), bytes(), None, None, None):
+            return "notes"
+        case (None, str(), str(), None, None):
+            return "labels"
+        case (int() | float(), bytes() as block, None, None, None):
+            return "readings" if holds_readings(block) else "rooms"
+        case (int() | float(), int(), bytes(), None, None):
+            return "frames"
+        case (int(), int(), bytes(), bytes(), None):
+            return "summaries"
+        case (int() | float(), str(), int(), str(), bytes()):
+            return "walks"
+        case (int() | float(), str(), str(), None, None):
+            return "conditions"
+    return None
 
 
-def _next_readable(database: Database, table: str, lost: int) -> Any:
-    """Leap ever further past a lost row, then go back to the first one that can be reached. None if there is none."""
-
-    def reaches(row: int) -> bool:
-        with suppress(sqlite3.DatabaseError):
-            return database.one(f"SELECT rowid FROM {table} WHERE rowid >= ? LIMIT 1", row) is not None
-        return False
-
-    leap = 1
-    while not reaches(lost + leap):
-        if (leap := leap + 1 + leap // 50) > LAST_ROW:
-            return None
-    while leap > 1 and reaches(lost + leap - 1):
-        leap -= 1
-    return lost + leap
+def _copy_rows(rows: Iterable[tuple[Any, ...]], new: Database) -> None:
+    columns_of = cache(lambda table: [name for _, name, *_ in new.execute(f"PRAGMA table_info({table})")])
+    for row in rows:
+        with suppress(zlib.error, ValueError):
+            if table := _table_of(row[1:]):
+                values = dict(zip(["rowid", *columns_of(table)], row, strict=False))
+                values.pop("id", None)  # another name of the rowid
+                _check(table, (*values.values(),))
+                marks = ", ".join("?" * len(values))
+                new.execute(f"INSERT OR IGNORE INTO {table} ({', '.join(values)}) VALUES ({marks})", [*values.values()])
 
 
-def _salvage(old: Database, new: Database) -> None:
-    for table in ("notes", "labels", "readings", "walks", "rooms", "conditions", "summaries"):
-        for row in filter(None, _readable_rows(old, table)):
-            new.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
-    if old.one("PRAGMA user_version") == 1:
+def _salvage(path: Path, scratch: Path, new: Database) -> None:
+    _copy_rows(rows_in_leaves(path, scratch), new)
+    with path.open("rb") as file:
+        version = int.from_bytes(file.read(64)[60:])
+    if version == 1 or new.note("real"):
         migrate_notes(new)
     new.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", new.note("places") or ())
-    last_frame = _salvage_frames(old, new)
+    stored = new.note("progress") or {}
+    last_frame = _mark_lost_frames(new, stored.get("last_frame"))
 
-    end = max(last_frame, (new.note("progress") or {}).get("end") or new.one("SELECT max(start) FROM readings") or 0)
+    end = max(last_frame, stored.get("end") or new.one("SELECT max(start) FROM readings") or 0)
     progress = {"end": end or None, "summarised": None, "last_frame": last_frame}
     if last_frame:
         # Summaries have no checksum, so they are made again wherever there are frames.
@@ -148,19 +128,20 @@ def _salvage(old: Database, new: Database) -> None:
         add_run(new, *run)
 
 
-def _salvage_frames(old: Database, new: Database) -> float:
+def _mark_lost_frames(new: Database, last_written: float | None) -> float:
     """What is lost becomes downtime, or the frame before it would hold on. Returns the time of the last frame."""
-    last_frame, is_down, last_label = 0.0, True, new.one("SELECT max(id) FROM labels") or 0
-    for row in _readable_rows(old, "frames"):
-        if row is None and is_down:
-            continue
-        table = (
-            FrameTable.unpack([row[-1]]) if row else FrameTable.of([Frame(last_frame + 1e-4, (), 0.0)], lambda *_: 0)
-        )
-        times = table.frames["time"].tolist()
-        new.execute("INSERT OR IGNORE INTO frames VALUES (?, ?, ?)", (times[0], len(times), table.pack()))
-        last_frame, is_down = max(last_frame, times[-1]), bool(table.downtime()[-1])
+    rows = [row for (row,) in new.execute("SELECT rowid FROM frames ORDER BY rowid")]
+    last_frame, last_label = 0.0, new.one("SELECT max(id) FROM labels") or 0
+    for row, following in zip_longest(rows, rows[1:], fillvalue=0):
+        table = FrameTable.unpack([new.one("SELECT block FROM frames WHERE rowid = ?", row)])
+        last_frame = float(table.frames["time"][-1])
         last_label = max(last_label, *(int(table.people[kind].max(initial=0)) for kind in ("room", "zone", "name")))
+        is_followed = following == row + 1 if following else last_frame == last_written
+        if not (is_followed or table.downtime()[-1]):
+            mark = FrameTable.of([Frame(last_frame := last_frame + 1e-4, (), 0.0)], lambda *_: 0).pack()
+            new.execute(
+                "REPLACE INTO frames (rowid, start, count, block) VALUES (?, ?, 1, ?)", (row + 1, last_frame, mark)
+            )
     # The number of someone who was forgotten must not go to anyone else.
     new.execute("INSERT INTO labels VALUES (?, '', '')", (last_label + 1,))
     new.execute("DELETE FROM labels WHERE kind = ''")

@@ -78,6 +78,10 @@ class HistoryWriter:
             self._open()
 
     def append(self, batch: Batch) -> None:
+        if batch.start == batch.end and not (batch.frames or batch.readings or batch.sightings):
+            # No time has passed. The held frame would take the place of one that may yet come at this very time.
+            self.set_notes(batch.notes)
+            return
         with self._transaction() as database:
             progress = database.note("progress") or {"end": None, "summarised": None, "last_frame": 0}
             add_run(database, _first_time(batch), batch.end)
