@@ -23,6 +23,7 @@ from pirtrack.server.service import LOOK_AHEAD_S
 from pirtrack.simulation.world import World
 
 WARM_UP_S = 5
+ROW = "Serving an analog room"
 
 
 def run(quick: bool) -> Iterator[Figure]:
@@ -50,12 +51,12 @@ def run(quick: bool) -> Iterator[Figure]:
         times, arrivals, committed = np.array(received).T
         # From when the board wrote the first line that lies past the look-ahead.
         waits = arrivals - sent[np.minimum(sent.searchsorted(times + LOOK_AHEAD_S), len(sent) - 1)]
-        yield Figure("a frame's age at a WebSocket client, median", 1000 * float(np.median(arrivals - times)), "ms")
-        yield Figure("the same, 99th percentile", 1000 * float(np.percentile(arrivals - times, 99)), "ms")
+        yield Figure(ROW, 1000 * float(np.median(arrivals - times)), "ms", "Median delay")
+        yield Figure("delay, 99th percentile", 1000 * float(np.percentile(arrivals - times, 99)), "ms")
         yield Figure("delay beyond the 0.5 s look-ahead, 99th percentile", 1000 * float(np.percentile(waits, 99)), "ms")
         yield Figure("readings that a kill would lose, at worst", float((arrivals - committed).max()), "s")
-        yield Figure("processor, with a client and the history", 100 * share, "% of a core")
-        yield Figure("resident memory", megabytes, "MB")
+        yield Figure(ROW, share, "%", "Of a core")
+        yield Figure(ROW, megabytes, "MB", "Memory")
         HistoryWriter(folder, Retention()).database.close()
         grown = (folder / "data" / FILE_NAME).stat().st_size - (folder / FILE_NAME).stat().st_size
         yield Figure("history of a room that is never empty", grown / seconds * DAY_S / 1e6, "MB a day")
