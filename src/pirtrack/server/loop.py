@@ -35,6 +35,8 @@ LONGEST_BATCH_S = 600.0
 SAVE_EVERY_S = 1.0
 SAVE_QUIET_EVERY_S = 5.0
 SAVE_STATE_EVERY_S = 20.0
+SAVE_STATE_S_PER_ROOM = 0.05
+"""The state grows with the site, so a large one is saved less often."""
 CLOCK_STEP_S = 5.0
 """If the machine's clock is further ahead than this, it has been set, or the machine has slept."""
 FROZEN_S = 600.0
@@ -65,6 +67,8 @@ class TrackingLoop:
         self._keeps_state = feed is None
         """What a replay or a simulation leaves behind says nothing about the next run."""
         self._state: SavedState | None = None
+        self._has_changed = False
+        """Since the state was last saved."""
         self._batch = Batch(inbox.until, inbox.until)
         self._stepped = self._saved = self._steady()
         self._state_saved = self._failed = -math.inf
@@ -217,6 +221,7 @@ class TrackingLoop:
         self._batch = Batch(batch.end, batch.end, self.frame, identities=batch.identities)
         if with_state:
             self._state, self._state_saved = SavedState(self._tracker.state(), self._tracker.namer.state()), self._saved
+            self._has_changed = False
             batch.conditions = {sensor: health.condition for sensor, health in self._tracker.health().items()}
             batch.notes = self._state._asdict() if self._keeps_state else {}
         self._recorder.record(batch)
@@ -273,8 +278,11 @@ class TrackingLoop:
         now = self._steady()
         due = self._saved + (SAVE_EVERY_S if batch.readings or batch.frames else SAVE_QUIET_EVERY_S)
         if now >= due or sightings or batch.end - batch.start >= LONGEST_BATCH_S:
-            has_changed = bool(batch.frames) or any(each.events for each in batch.readings)
-            self._save(with_state=has_changed or now > self._state_saved + SAVE_STATE_EVERY_S)
+            self._has_changed |= bool(batch.frames) or any(each.events for each in batch.readings)
+            wait_s = max(
+                SAVE_STATE_S_PER_ROOM * len(tracker.site.rooms), 0 if self._has_changed else SAVE_STATE_EVERY_S
+            )
+            self._save(with_state=now >= self._state_saved + wait_s)
         return bool(readings.events) and readings.events[-1].time == readings.until
 
     def _recover(self, error: Exception) -> None:
