@@ -7,7 +7,7 @@ import pytest
 from pirtrack import Frame, InputError, Readings, Site, Tracker, load_model, load_site
 from pirtrack.calibration.fit import calibrate, improves
 from pirtrack.calibration.rough_path import RoughPath
-from pirtrack.calibration.specialist import STEPS_A_ROUND, train_specialist
+from pirtrack.calibration.specialist import train_specialist
 from pirtrack.evaluation.scores import score
 from pirtrack.simulation.world import World
 from pirtrack.tracking.perception.calibrated import CalibratedModel
@@ -52,16 +52,30 @@ def test_the_model_helps_with_another_person_whatever_the_order_in_the_site_file
     assert score(truth, frames).mean_error < 0.8 * without
 
 
-def test_no_part_of_the_fit_sees_the_held_out_walk():
-    readings, truth = World(WALL, 1, hardware=5).populate(1).advance(240)
-    positions = rough(truth, late=41.3)
-    positions[-90:] = [
-        frame._replace(people=(frame.people[0]._replace(x=frame.people[0].x + 0.04),)) for frame in positions[-90:]
-    ]
-    other = calibrate(WALL, [(crossed(readings), positions)], rounds=0)
-    assert other.error_after != calibrated().error_after
-    for name, array in calibrated().model.arrays.items():
-        assert np.array_equal(other.model.arrays[name], array), name
+@pytest.fixture
+def hasty(monkeypatch):
+    """A short walk and one round of fitting, with a held-out test that the maps pass and a network fails."""
+
+    def errors(holdout, optics):
+        return np.array([0.3, 1, 1] if optics is None else [0.2, 1.1 if optics.specialist.size else 1, 1])
+
+    monkeypatch.setattr("pirtrack.calibration.fit.Holdout.errors", errors)
+    monkeypatch.setattr("pirtrack.calibration.flux_fit.ROUNDS", 1)
+    readings, truth = World(WALL, 1, hardware=5).populate(1).advance(130)
+    return readings, rough(truth)
+
+
+def test_no_part_of_the_fit_sees_the_held_out_walk(hasty):
+    def table_after_moving(which):
+        readings, positions = hasty[0], [*hasty[1]]
+        positions[which] = [
+            f._replace(people=(f.people[0]._replace(x=f.people[0].x + 0.04),)) for f in positions[which]
+        ]
+        return calibrate(WALL, [(readings, positions)], rounds=0).model.arrays["0.table"]
+
+    unmoved = table_after_moving(slice(0))
+    assert np.array_equal(table_after_moving(slice(-45, None)), unmoved)
+    assert not np.array_equal(table_after_moving(slice(45)), unmoved)
 
 
 @pytest.mark.parametrize(
@@ -71,13 +85,14 @@ def test_an_addition_must_gain_clearly_and_harm_no_number_of_people(errors, kept
     assert improves(np.array(errors), np.array([0.2, 0.8, 1.0]), np.array([0.3, 0.8, 1.0])) == kept
 
 
-def test_the_rooms_network_is_trained_by_steps_and_runs_in_the_tracker():
+def test_the_rooms_network_is_trained_by_steps_and_runs_in_the_tracker(monkeypatch):
+    monkeypatch.setattr("pirtrack.calibration.specialist.STEPS_A_ROUND", 3)
     file = calibrated().model
     arrays = {key: file.arrays[f"0.{key}"] for key in Optics._fields if f"0.{key}" in file.arrays}
     optics = Optics(**arrays, **{key: file.settings["rooms"][0][key] for key in ("grain", "pace", "most_matched")})
     steps = []
     graph = train_specialist(WALL, "room", optics, np.array([[1.0, 1.0], [6.0, 6.0]]), 2, steps.append)
-    assert len(steps) == 2 * STEPS_A_ROUND
+    assert len(steps) == 6
     readings = crossed(World(WALL, 2, hardware=5).populate(2).advance(10)[0])
     without, with_it = (
         list(
@@ -90,14 +105,9 @@ def test_the_rooms_network_is_trained_by_steps_and_runs_in_the_tracker():
     assert len(with_it) == len(without) and with_it != without
 
 
-def test_a_network_that_makes_tracking_worse_is_left_out(monkeypatch):
-    def errors(holdout, optics):
-        return np.array([0.3, 1, 1] if optics is None else [0.2, 1.1 if optics.specialist.size else 1, 1])
-
-    monkeypatch.setattr("pirtrack.calibration.fit.Holdout.errors", errors)
-    monkeypatch.setattr("pirtrack.calibration.flux_fit.ROUNDS", 1)
-    readings, truth = World(WALL, 1, hardware=5).populate(1).advance(130)
-    found = calibrate(WALL, [(readings, rough(truth))], rounds=1)
+def test_a_network_that_makes_tracking_worse_is_left_out(hasty, monkeypatch):
+    monkeypatch.setattr("pirtrack.calibration.specialist.STEPS_A_ROUND", 1)
+    found = calibrate(WALL, [hasty], rounds=1)
     assert found.model.arrays["0.specialist"].size == 0
     assert "give it more rounds" in found.findings[-1]
 

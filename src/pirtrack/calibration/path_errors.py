@@ -2,37 +2,35 @@
 
 from __future__ import annotations
 
-import numba
+from itertools import pairwise
+
 import numpy as np
 
-from pirtrack.tracking.perception.guesses import look_up
-from pirtrack.tracking.perception.optics import CARRIED
+from pirtrack.tracking.perception.optics import CARRIED, look_up
 
 SHIFTS_M = 0.04 * np.arange(-12, 13)
 """The errors that are tried, in x and in y."""
 _SPREAD_M = 0.15
 _DRIFT_M = 0.028  # in a beat
 _TRUST = 0.6  # neighbouring beats share their errors, so each counts for less than one
+_BEATS_AT_ONCE = 16  # what fits a processor's cache
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
 def _likelihoods(
     path: np.ndarray, changes: np.ndarray, noises: np.ndarray, tables: np.ndarray, folds: np.ndarray, grid: np.ndarray
 ) -> np.ndarray:
+    """Their logarithms: (beat, x shift, y shift). A negative noise leaves a sensor out."""
     found = np.zeros((len(path), len(SHIFTS_M), len(SHIFTS_M)), np.float32)
-    for beat in range(len(path)):
-        table, (x, y), (was_x, was_y) = tables[folds[beat]], path[beat], path[max(beat - 1, 0)]
-        for i, dx in enumerate(SHIFTS_M):
-            for j, dy in enumerate(SHIFTS_M):
-                total = 0.0
-                for sensor in range(changes.shape[1]):
-                    if noises[beat, sensor] >= 0:
-                        flux, _, _, misfit = look_up(table, grid, sensor, x + dx, y + dy)
-                        was = look_up(table, grid, sensor, was_x + dx, was_y + dy)[0]
-                        variance = misfit + noises[beat, sensor]
-                        excess = 1 + (changes[beat, sensor] - flux + CARRIED * was) ** 2 / (6 * variance)
-                        total += np.log(variance * excess**7)  # Student's t
-                found[beat, i, j] = -0.5 * _TRUST * total
+    x, y = (np.vstack([path[:1], path]).T[..., None] + SHIFTS_M).astype(np.float32)  # (1 + beat, shift)
+    changes, noises = (each.T[..., None, None].astype(np.float32) for each in (changes, noises))
+    starts = np.union1d(np.flatnonzero(np.diff(folds)) + 1, np.arange(0, len(path), _BEATS_AT_ONCE))
+    for start, end in pairwise([*starts, len(path)]):
+        seen = look_up(tables[folds[start]], grid, x[start : end + 1, :, None], y[start : end + 1, None])
+        flux, noise = seen[:, 0], noises[:, start:end]
+        variance = seen[:, 3, 1:] + np.abs(noise)
+        excess = (changes[:, start:end] - flux[:, 1:] + CARRIED * flux[:, :-1]) ** 2 / (6 * variance)
+        costs = np.log(variance) + 7 * np.log(1 + excess)  # Student's t
+        found[start:end] = -0.5 * _TRUST * (costs * (noise >= 0)).sum(axis=0)
     return found
 
 

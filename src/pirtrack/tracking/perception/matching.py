@@ -1,29 +1,29 @@
-"""Sharpening the network's belief by comparing the waveforms that guesses predict with those that were measured."""
+"""Sharpening the network's belief by comparing the waveforms that particles predict with those that were measured."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from pirtrack.signal.resampling import STEP_S
-from pirtrack.tracking.perception.guesses import SIZE, STILL, STRAIGHT, TURNING, correct, move, predict
 from pirtrack.tracking.perception.layout import Layout
 from pirtrack.tracking.perception.network import Belief
 from pirtrack.tracking.perception.optics import Optics, unclip
+from pirtrack.tracking.perception.particles import PLACE, STILL, STRAIGHT, TURNING, VELOCITY, WARMTH, Particles
 from pirtrack.tracking.perception.shapes import WINDOW
 
-GUESSES = 800
+PARTICLES = 800
 """For each person."""
-FRESH = GUESSES // 5
+FRESH = PARTICLES // 5
 SPARING = 0.4
-"""Guesses are resampled by this power of their weight, so that runners-up get the time to prove themselves."""
+"""Particles are resampled by this power of their weight, so that runners-up get the time to prove themselves."""
 LOST = (0.02, 0.08)
-"""The chance in a step that all guesses lose their person: alone, and in company."""
+"""The chance in a step that all particles lose their person: alone, and in company."""
 GUIDANCE = 0.35
-"""The power to which the network's density weighs on the guesses at each step."""
+"""The power to which the network's density weighs on the particles at each step."""
 PROVING_S = 4.0
-"""For each other person: a young guess may fit by chance, so the network's density stands in until it has lasted."""
+"""For each other person: a young particle may fit by chance, so the network's density stands in until it has lasted."""
 CLAIM_CELLS = 2.0
-"""How far round their guesses a person accounts for the network's density."""
+"""How far round their particles a person accounts for the network's density."""
 
 
 def _normalised(scores: np.ndarray) -> np.ndarray:
@@ -32,9 +32,9 @@ def _normalised(scores: np.ndarray) -> np.ndarray:
 
 
 class Matcher:
-    """The network says roughly where people are, and proposes guesses. The waveforms say which of them are right.
+    """The network says roughly where people are, and proposes particles. The waveforms say which of them are right.
 
-    Signals add. So each person has their own guesses, which are compared with what is left of the signals when the
+    Signals add. So each person has their own particles, which are compared with what is left of the signals when the
     others' expected share is taken out. Someone who is not yet found counts as noise, and someone who is cancels.
     """
 
@@ -43,8 +43,8 @@ class Matcher:
         self._points = layout.points.reshape(-1, 2)
         self._rng = np.random.default_rng(0)
         self._signal, self._doubt = np.zeros((2, len(optics.taps), WINDOW))
-        self._scores = np.zeros((0, GUESSES))  # (person, guess): log weights
-        self._densities: np.ndarray = np.zeros((0, len(self._points)))  # (person, point): of the proven guesses
+        self._scores = np.zeros((0, PARTICLES))  # (person, particle): log weights
+        self._densities: np.ndarray = np.zeros((0, len(self._points)))  # (person, point): of the proven particles
         self._blurs = [
             np.exp(-0.5 * ((np.arange(size) - np.arange(size)[:, None]) / CLAIM_CELLS) ** 2)
             for size in layout.cells.shape[:2]
@@ -69,9 +69,10 @@ class Matcher:
         for change, noise in zip(changes, noises, strict=True):
             self._beat(change, noise, usable)
 
-        # The guesses are now a step ahead of the belief: look back from there.
-        points, shares = self._layout.spread_over_points(self._means[:, :2] - STEP_S * self._means[:, 2:4])
-        points += len(self._points) * np.arange(people).repeat(GUESSES)[:, None]
+        # The particles are now a step ahead of the belief: look back from there.
+        means = self._particles.means
+        points, shares = self._layout.spread_over_points((means[PLACE] - STEP_S * means[VELOCITY]).T)
+        points += len(self._points) * np.arange(people).repeat(PARTICLES)[:, None]
         self._scores += GUIDANCE * np.log((unclaimed.ravel()[points] * shares).sum(axis=1) + 1e-7).reshape(people, -1)
         shares *= _normalised(self._scores).reshape(-1, 1)
         self._ages += STEP_S
@@ -82,30 +83,33 @@ class Matcher:
         return belief._replace(density=density.astype(np.float32))
 
     def _beat(self, changes: np.ndarray, noises: np.ndarray, usable: np.ndarray) -> None:
-        optics, count, scores = self._optics, len(self._means), self._scores.reshape(-1)
-        dice = self._rng.random(count, np.float32), self._rng.standard_normal((count, 2), np.float32)
-        move(self._means, self._covs, self._gaits, scores, optics.grain, optics.pace, *dice)
-        predicted = predict(self._means, self._covs, optics.table, optics.grid)
-        change, misfit, doubt = np.moveaxis(predicted[..., SIZE:].reshape(*self._scores.shape, -1, 3), -1, 0)
-        weights = _normalised(self._scores)[:, None].astype(np.float32)
-        mean = (weights @ change)[:, 0]  # (person, sensor)
-        variance = np.maximum((weights @ (change**2 + misfit + doubt))[:, 0] - mean**2, 0)
-        left, noise = changes - (mean.sum(axis=0) - mean), noises + (variance.sum(axis=0) - variance)
-        correct(self._means, self._covs, scores, predicted, left, np.where(usable, noise, -1))
+        optics, particles, count, scores = self._optics, self._particles, self._scores.size, self._scores.reshape(-1)
+        dice = self._rng.random(count, np.float32), self._rng.standard_normal((2, count), np.float32)
+        scores += particles.move(optics.grain, optics.pace, *dice)
+        predicted = particles.predict(optics.table, optics.grid)
+        weights = _normalised(self._scores).astype(np.float32)
+        mean, square = (
+            np.einsum("kp,skp->sk", weights, each.reshape(-1, *weights.shape))  # (sensor, person)
+            for each in (predicted.change, predicted.change**2 + predicted.misfit + predicted.doubt)
+        )
+        left, noise = (
+            (measured[:, None] + own.sum(axis=1, keepdims=True) - own).astype(np.float32).repeat(PARTICLES, axis=1)
+            for measured, own in ((changes, -mean), (noises, np.maximum(square - mean**2, 0)))
+        )
+        scores += particles.correct(predicted, left, noise, usable)
 
     def _unclaimed(self, density: np.ndarray) -> np.ndarray:
-        """(person, point): the network's density, less what the others' guesses account for."""
+        """(person, point): the network's density, less what the others' particles account for."""
         by_cell = self._densities.reshape(len(self._densities), *self._layout.cells.shape[:2], -1).sum(axis=-1)
         claimed = self._blurs[0] @ (by_cell.sum(axis=0) - by_cell) @ self._blurs[1]
         return density * (1 - 0.9 * np.minimum(claimed, 1)).reshape(len(claimed), -1).repeat(4, axis=1)
 
     def _start(self, belief: Belief, people: int) -> None:
-        count = people * GUESSES
-        self._means, self._covs = np.zeros((count, SIZE)), np.zeros((count, SIZE, SIZE))
-        self._gaits = np.zeros(count, np.int8)
-        self._scores = np.zeros((people, GUESSES))
+        count = people * PARTICLES
+        self._particles = Particles(count)
+        self._scores = np.zeros((people, PARTICLES))
         self._ages, self._densities = np.zeros(count), np.zeros((people, len(self._points)))
-        self._plant(np.arange(count), belief, belief.density)
+        self._spawn(slice(0, count), belief, belief.density)
 
     def _draw(self, weights: np.ndarray, count: int) -> np.ndarray:
         """Systematic resampling."""
@@ -113,24 +117,26 @@ class Matcher:
         return totals.searchsorted((np.arange(count) + self._rng.random()) * (totals[-1] / max(count, 1)))
 
     def _renew(self, belief: Belief, unclaimed: np.ndarray) -> None:
-        """Resample, and put new guesses in place of some."""
+        """Resample, and put new particles in place of some."""
         self._scores -= self._scores.max(axis=1, keepdims=True)
         for person, scores in enumerate(self._scores):
-            kept, first = self._draw(np.exp(SPARING * scores), GUESSES - FRESH), person * GUESSES
-            for array in (self._means, self._covs, self._gaits, self._ages):
-                array[first : first + len(kept)] = array[first + kept]
+            kept, first = self._draw(np.exp(SPARING * scores), PARTICLES - FRESH), person * PARTICLES
+            for array in (self._particles.means, self._particles.covariances, self._particles.gaits, self._ages):
+                array[..., first : first + len(kept)] = array.take(first + kept, axis=-1)
             scores[:-FRESH] = (1 - SPARING) * scores[kept]
             scores[-FRESH:] = np.log(LOST[len(self._scores) > 1] * np.exp(scores[:-FRESH]).sum() / FRESH)
-            self._plant(first + np.arange(len(kept), GUESSES), belief, unclaimed[person])
+            self._spawn(slice(first + len(kept), first + PARTICLES), belief, unclaimed[person])
 
-    def _plant(self, guesses: np.ndarray, belief: Belief, density: np.ndarray) -> None:
-        rng, count = self._rng, len(guesses)
+    def _spawn(self, which: slice, belief: Belief, density: np.ndarray) -> None:
+        rng, count = self._rng, which.stop - which.start
         points = rng.permutation(self._draw(density, count))
         motion = belief.motion[points // 4]
         moving = rng.logistic(size=count) < motion[:, 2]
-        self._means[guesses, :2] = self._points[points] + self._layout.cell_size / 2 * (rng.random((count, 2)) - 0.5)
-        self._means[guesses, 2:4] = (motion[:, :2] + rng.normal(0, 0.35, (count, 2))) * moving[:, None]
-        self._means[guesses, 4], self._ages[guesses] = 1, 0
-        grain = self._optics.grain
-        self._covs[guesses] = np.diag(np.square([0.9 * grain, 0.9 * grain, 0.2, 0.2, 0.3]))
-        self._gaits[guesses] = np.where(moving, np.where(rng.random(count) < 0.3, TURNING, STRAIGHT), STILL)
+        particles, grain = self._particles, self._optics.grain
+        particles.means[PLACE, which] = self._points[points].T + self._layout.cell_size / 2 * (
+            rng.random((2, count)) - 0.5
+        )
+        particles.means[VELOCITY, which] = (motion[:, :2].T + rng.normal(0, 0.35, (2, count))) * moving
+        particles.means[WARMTH, which], self._ages[which] = 1, 0
+        particles.covariances[..., which] = np.diag(np.square([0.9 * grain, 0.9 * grain, 0.2, 0.2, 0.3]))[..., None]
+        particles.gaits[which] = np.where(moving, np.where(rng.random(count) < 0.3, TURNING, STRAIGHT), STILL)

@@ -40,3 +40,14 @@ def unclip(swings: np.ndarray, levels: np.ndarray, rails: np.ndarray) -> tuple[n
 
     signal, share = opened(swings + levels[..., None])
     return signal - opened(levels[..., None])[0], 0.15 * np.abs(share) ** 100
+
+
+def look_up(table: np.ndarray, grid: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(sensor, [flux, its slope in x, in y, the variance about it], ...) from someone at each (x, y)."""
+    (left, bottom, spacing), (rows, columns) = grid.tolist(), table.shape[:2]
+    u, v = ((x - left) / spacing).clip(0, columns - 1), ((y - bottom) / spacing).clip(0, rows - 1)
+    column, row = np.rint(u), np.rint(v)
+    cells = table.reshape(rows * columns, -1, 4).take(row.astype(int) * columns + column.astype(int), axis=0)
+    found = np.moveaxis(cells, (-2, -1), (0, 1)).copy()
+    found[:, 0] += found[:, 1] * (spacing * (u - column)) + found[:, 2] * (spacing * (v - row))
+    return found
