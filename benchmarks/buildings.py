@@ -14,6 +14,7 @@ from benchmarks import SHARED_DATA, Figure
 from benchmarks._processes import PANDAS, PIRTRACK, cost
 
 ROOMS, ROOMS_PER_CORRIDOR = 200, 20
+OFFICE = "Error in occupied hours"
 TIMERS_MIN = (0, 1, 2, 5, 10, 15, 30)
 MONDAY = np.datetime64("2026-01-05T00:00:00.000")
 
@@ -35,7 +36,7 @@ def office(folder: Path, scratch: Path) -> Iterator[Figure]:
 
     seconds, _ = cost(PIRTRACK, "report", folder / "site.toml", folder / "history.csv", "-o", scratch / "office.csv")
     found = pd.read_csv(scratch / "office.csv").set_index("room").occupied_hours
-    yield Figure("simulated office fortnight: error in occupied hours", error(found), "%")
+    yield Figure(OFFICE, error(found), "%", "pirtrack")
     log = pd.read_csv(folder / "history.csv", parse_dates=["last_changed"]).sort_values("last_changed")
     log["until"] = log.groupby("entity_id").last_changed.shift(-1)
     log["room"] = log.entity_id.str.extract(r"\.(.*)_motion")
@@ -46,8 +47,10 @@ def office(folder: Path, scratch: Path) -> Iterator[Figure]:
         )
         for m in TIMERS_MIN
     ]
-    yield Figure("  a timer after each firing, of the length that suits this truth best", min(errors), "%")
-    yield Figure("  CPU against reading the log with pandas", seconds / cost(PANDAS, folder / "history.csv")[0], "x")
+    yield Figure(OFFICE, min(errors), "%", "timer")
+    yield Figure(
+        "the office: CPU against reading the log with pandas", seconds / cost(PANDAS, folder / "history.csv")[0], "x"
+    )
 
 
 def write_building(folder: Path, days: int) -> int:
@@ -83,10 +86,11 @@ def run(quick: bool) -> Iterator[Figure]:
             yield from office(shared, folder)
         else:
             print("  the office is skipped: it needs recordings that may not be passed on with the project")
-        for days in (1,) if quick else (14, 365):
+        for days in (1,) if quick else (7, 28):
             rows = write_building(folder, days)
             seconds, megabytes = cost(
                 PIRTRACK, "report", folder / "site.toml", folder / "log.csv", "-o", folder / "r.html"
             )
-            yield Figure(f"{ROOMS} rooms for {days} days, {rows:,} rows: CPU", seconds, "s")
-            yield Figure("  memory", megabytes, "MB")
+            yield Figure(f"rows in {days} days", rows)
+            yield Figure(label := f"{ROOMS} rooms, {days} days", seconds, "s", "CPU")
+            yield Figure(label, megabytes, "MB", "Memory")

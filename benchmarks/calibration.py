@@ -21,7 +21,7 @@ def roughened(truth: list[Frame]) -> list[Frame]:
     drift = gaussian_filter1d(np.random.default_rng(0).normal(size=(len(truth[::5]), 2)), 2, axis=0)
     return [
         Frame(time, (person._replace(x=person.x + dx, y=person.y + dy),))
-        for (time, (person,), _), (dx, dy) in zip(truth[::5], 0.12 * drift / drift.std(), strict=True)
+        for (time, (person,), *_), (dx, dy) in zip(truth[::5], 0.12 * drift / drift.std(), strict=True)
     ]
 
 

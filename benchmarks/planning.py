@@ -18,10 +18,8 @@ PEOPLE = (1, 2, 3)
 
 def _errors(site: Site, walks: int) -> np.ndarray:
     """Axes: (number of people, walk). The search's seeds start at a million."""
-    trials = [SimulatedRun(site, people, seed, 60) for people in PEOPLE for seed in range(walks)]
-    return np.reshape(
-        [scores.mean_error for scores in EVERY_CORE.map(SimulatedRun.scores, trials)], (len(PEOPLE), walks)
-    )
+    runs = [SimulatedRun(site, people, seed, 60) for people in PEOPLE for seed in range(walks)]
+    return np.reshape([scores.mean_error for scores in EVERY_CORE.map(SimulatedRun.scores, runs)], (len(PEOPLE), walks))
 
 
 def run(quick: bool) -> Iterator[Figure]:

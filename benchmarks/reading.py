@@ -18,7 +18,11 @@ from pirtrack.frames import Frame, Person
 
 OURS = "from pirtrack.formats.recording import read_recording\nfor _ in read_recording(sys.argv[1]): pass"
 TRACKS = "from pirtrack.formats.tracks import read_tracks\nread_tracks(sys.argv[1])"
-PANDAS_DATED = "import pandas\npandas.read_csv(sys.argv[1], parse_dates=[{0!r}]).sort_values({0!r})"
+PANDAS_DATED = "import pandas\nlog = pandas.read_csv(sys.argv[1], parse_dates=[{0!r}]).sort_values({0!r})"
+EVENTS = """
+from pirtrack.readings import Event
+times = (log.last_changed - pandas.Timestamp(0, tz="UTC")).dt.total_seconds()
+for _ in map(Event, times.tolist(), log.entity_id.tolist(), (log.state == "on").tolist()): pass"""
 START = np.datetime64("2026-01-01T00:00:00.000")
 
 
@@ -53,27 +57,22 @@ def run(quick: bool) -> Iterator[Figure]:
         print("  skipped: peak memory is read from /proc")
         return
     day, year = (20_000, 20_000) if quick else (4_320_000, 2_000_000)
+    history = PANDAS_DATED.format("last_changed")
     cases = [
-        ("half an hour of samples", samples(90_000, "seconds"), PANDAS, 1 if quick else 5),
-        (f"{day:,} rows of samples", samples(day, "seconds"), PANDAS, 1),
-        (f"{day:,} rows of dated samples", samples(day, "dated"), PANDAS_DATED.format("time"), 1),
-        (f"{day // 10:,} lines of Serial Monitor text", samples(day // 10, "serial"), None, 1),
-        (f"history of {year // 10:,} events", events(year // 10, "history"), None, 1),
-        (f"history of {year:,} events", events(year, "history"), PANDAS_DATED.format("last_changed"), 1),
-        (f"CASAS log of {year:,} events", events(year, "casas"), None, 1),
+        (f"{day:,} samples", samples(day, "seconds"), {"pandas": PANDAS}),
+        (f"{year:,} events", events(year, "history"), {"pandas": history, "pandas, then events": history + EVENTS}),
+        (f"{day // 10:,} dated samples", samples(day // 10, "dated"), {}),
+        (f"{day // 10:,} lines of Serial Monitor text", samples(day // 10, "serial"), {}),
+        (f"CASAS log of {year // 10:,} events", events(year // 10, "casas"), {}),
     ]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "recording"
-        for name, text, peer, repeats in cases:
+        for name, text, peers in cases:
             with path.open("w") as file:
                 file.writelines(text)
-            seconds, megabytes = cost(OURS, path, repeats=repeats)
-            yield Figure(f"{name}: CPU", seconds, "s")
-            yield Figure(f"{name}: memory", megabytes, "MB")
-            if peer:
-                their_seconds, their_megabytes = cost(peer, path, repeats=repeats)
-                yield Figure(f"{name}: CPU against pandas", seconds / their_seconds, "x")
-                yield Figure(f"{name}: memory against pandas", megabytes / their_megabytes, "x")
+            for reader, code in {"pirtrack": OURS, **peers}.items():
+                seconds, megabytes = cost(code, path, repeats=1 if quick else 2)
+                yield Figure(name, f"{seconds:.1f} s, {megabytes:.0f} MB", column=reader if peers else "")
         count = day // 50
         frames = [Frame(k / 10, tuple(Person(n, k % 7 / 3, n / 3, "hall") for n in (1, 2)), 0.9) for k in range(count)]
         start = time.process_time()

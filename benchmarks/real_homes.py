@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import SHARED_DATA, Figure
+from benchmarks._tasks import figures_of
 from pirtrack.benchmarking.results import Results
 from pirtrack.benchmarking.run import benchmark
 from pirtrack.formats.site_file import load_site
@@ -103,8 +103,8 @@ def real_tasks() -> Results:
 
 def run(quick: bool) -> Iterator[Figure]:
     if not SHARED_DATA.is_dir():
-        print("real_homes: skipped, for want of the CASAS and SPHERE recordings", file=sys.stderr)
+        print("  skipped: needs the CASAS and SPHERE recordings")
         return
-    print(real_tasks())
+    yield from figures_of(real_tasks(), {"casas": "CASAS", "sphere": "SPHERE"})
     for name, method in (("pirtrack", tracker), ("last sensor", nearest_of(1)), ("nearest of two", nearest_of(2))):
         yield Figure(f"CASAS with measured positions: agreement, {name}", casas(SHARED_DATA / "real/casas", method))

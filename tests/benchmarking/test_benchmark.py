@@ -12,7 +12,7 @@ from pirtrack.benchmarking import rules, simulated, sites
 from pirtrack.benchmarking.cases import Answer, Case, Task
 from pirtrack.benchmarking.measures import POSITION_ERROR, RIGHT_ROOM, ROOM_ERROR
 from pirtrack.benchmarking.real import casas_task, sphere_task
-from pirtrack.benchmarking.results import Figure
+from pirtrack.benchmarking.results import Estimate
 from pirtrack.formats.merging import divided
 
 FLAT = sites.flat(1)
@@ -61,7 +61,7 @@ def test_guessing_more_rooms_or_reporting_fewer_people_gains_nothing():
 
 def test_a_rule_gets_its_best_setting_and_the_interval_is_students():
     values = np.array([[0.9, 0.2], [0.1, 0.3], [0.8, 0.7]])
-    figure = Figure.of(Task("any", list, ()), ROOM_ERROR, "timer", values)
+    figure = Estimate.of(Task("any", list, ()), ROOM_ERROR, "timer", values)
     interval = ttest_1samp(values[:, 1], 0).confidence_interval()
     assert (figure.mean - figure.margin, figure.mean + figure.margin) == pytest.approx(interval)
     assert figure.text == "0.40 ± 0.66"

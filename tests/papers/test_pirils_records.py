@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pirtrack import Frame, Person, Readings, Signal, load_site
 from pirtrack.formats.merging import divided
-from pirtrack.papers.pirils.records import OFF_CELLS, Cutter, labelled
+from pirtrack.papers.pirils.records import OFF_CELLS, Segmenter, labelled
 
 SITE = load_site("ceiling")
 
@@ -18,8 +18,8 @@ def clock_signal(times, sensors=("s1", "s2", "s3", "s4")):
 
 
 def cut(*chunks):
-    cutter = Cutter(["s1", "s2"])
-    return [record for chunk in (*chunks, Readings(until=math.inf)) for record in cutter.update(chunk, chunk.end)]
+    segmenter = Segmenter(["s1", "s2"])
+    return [record for chunk in (*chunks, Readings(until=math.inf)) for record in segmenter.update(chunk, chunk.end)]
 
 
 @pytest.mark.parametrize("rate", [10, 50, 333])

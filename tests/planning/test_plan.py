@@ -9,9 +9,9 @@ from pirtrack.parallel import THIS_PROCESS
 from pirtrack.planning.coverage import coverage, seen_area
 from pirtrack.planning.layouts import STYLES
 from pirtrack.planning.plan import assess, propose
+from pirtrack.planning.runs import simulated_runs
 from pirtrack.planning.search import Search
 from pirtrack.planning.surrogate import Surrogate
-from pirtrack.planning.trials import trials
 
 QUICK = {"effort": 0.05, "people": 1, "workers": THIS_PROCESS}
 SQUARE = [[0, 0], [4, 0], [4, 4], [0, 4]]
@@ -60,7 +60,9 @@ def test_a_proposal_beats_a_poor_layout_on_walks_that_it_has_not_met():
     # Geometry ranks ceiling layouts among themselves; against wall fans, only simulation decides.
     surrogate = Surrogate(HUDDLED.floor("room"), 2, np.random.default_rng(0))
     assert surrogate.error(propose(HUDDLED, 4, mount="ceiling", **QUICK)) < surrogate.error(HUDDLED)
-    seeds = [trial.seed for stage in range(4) for seed in range(2) for trial in trials(HUDDLED, 6, 8000, seed, stage)]
+    seeds = [
+        run.seed for stage in range(4) for seed in range(2) for run in simulated_runs(HUDDLED, 6, 8000, seed, stage)
+    ]
     assert len(set(seeds)) == len(seeds)
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _SECONDS = Clock()
 
 
-class Question(NamedTuple):
+class CaseInput(NamedTuple):
     """A case without its truth. Times are seconds."""
 
     task: str
@@ -43,13 +43,13 @@ def _training(case: Case) -> tuple[Readings, list[Frame]]:
     return joined(walk for walk, _ in case.training), [frame for _, truth in case.training for frame in truth]
 
 
-def ask(function: Callable[[Question], Any], task: str, case: Case) -> list[Answer]:
+def ask(function: Callable[[CaseInput], Any], task: str, case: Case) -> list[Answer]:
     """The function returns tracks, or a table of start, end and name where people are enrolled. None skips a task."""
     readings, truth = _training(case)
     training = (readings_table(readings, _SECONDS), tracks_table(truth, _SECONDS)) if truth else None
     enrolled = {name: readings_table(walks, _SECONDS) for name, walks in case.enrolled.items()}
     given = function(
-        Question(task, case.site, readings_table(case.readings, _SECONDS), case.people, training, enrolled)
+        CaseInput(task, case.site, readings_table(case.readings, _SECONDS), case.people, training, enrolled)
     )
     if given is None:
         return []

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 VERSION = 1
 
 
-class Figure(NamedTuple):
+class Estimate(NamedTuple):
     task: str
     data: str
     measure: str
@@ -28,7 +28,7 @@ class Figure(NamedTuple):
     text: str
 
     @classmethod
-    def of(cls, task: Task, measure: Measure, method: str, values: np.ndarray) -> Figure:
+    def of(cls, task: Task, measure: Measure, method: str, values: np.ndarray) -> Estimate:
         """`values` is (case, setting). A method with several settings gets its best, chosen with hindsight."""
         means, cases = values.mean(axis=0), len(values)
         best = values[:, means.argmax() if measure.more_is_better else means.argmin()]
@@ -39,7 +39,7 @@ class Figure(NamedTuple):
 
 
 class Results(NamedTuple):
-    figures: Sequence[Figure]
+    estimates: Sequence[Estimate]
     methods: Sequence[str]
     fingerprint: str
     """Of the readings of every case."""
@@ -48,13 +48,13 @@ class Results(NamedTuple):
         """A row for each task, measure and method."""
         import pandas as pd
 
-        return pd.DataFrame(self.figures).drop(columns="text")
+        return pd.DataFrame(self.estimates).drop(columns="text")
 
     def __str__(self) -> str:
         """As Markdown."""
-        methods = [method for method in self.methods if any(figure.method == method for figure in self.figures)]
+        methods = [method for method in self.methods if any(estimate.method == method for estimate in self.estimates)]
         cells: dict[tuple[str, ...], dict[str, str]] = {}
-        for task, data, measure, method, _, _, cases, text in self.figures:
+        for task, data, measure, method, _, _, cases, text in self.estimates:
             cells.setdefault((task, data, str(cases), measure), {})[method] = text
         rows = [["Task", "Data", "Cases", "Measure", *methods]]
         rows += [[*row, *(texts.get(method, "") for method in methods)] for row, texts in cells.items()]
@@ -66,7 +66,7 @@ class Results(NamedTuple):
     def _notes(self) -> Iterator[str]:
         yield f"Benchmark version {VERSION}, inputs {self.fingerprint}. Means over the cases, ± their 95% intervals."
         yield "Each simple rule has its best setting for that row, chosen with hindsight."
-        if any(figure.data == "simulated" for figure in self.figures):
+        if any(estimate.data == "simulated" for estimate in self.estimates):
             yield "pirtrack was trained and tuned on the same simulators, with other seeds, which flatters it there."
-        if credits := [f.task.upper() for f in self.figures if f.data == "real" and f.method == self.methods[0]]:
+        if credits := [e.task.upper() for e in self.estimates if e.data == "real" and e.method == self.methods[0]]:
             yield f"Real data and labels are by the makers of {' and '.join(credits)}. They guided pirtrack's design."

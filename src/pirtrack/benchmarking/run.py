@@ -17,7 +17,7 @@ from pirtrack.benchmarking import outside
 from pirtrack.benchmarking.cases import Case, Task
 from pirtrack.benchmarking.methods import built_in
 from pirtrack.benchmarking.real import casas_task, sphere_task
-from pirtrack.benchmarking.results import Figure, Results
+from pirtrack.benchmarking.results import Estimate, Results
 from pirtrack.benchmarking.simulated import simulated_tasks
 from pirtrack.errors import InputError
 from pirtrack.parallel import THIS_PROCESS, Workers
@@ -28,14 +28,14 @@ YOURS = "yours"
 
 
 class _Options(NamedTuple):
-    method: Callable[[outside.Question], Any] | None
+    method: Callable[[outside.CaseInput], Any] | None
     answers: Path | None
     export: Path | None
     quick: bool
 
 
 def benchmark(
-    method: Callable[[outside.Question], Any] | None = None,
+    method: Callable[[outside.CaseInput], Any] | None = None,
     *,
     tasks: Iterable[str] = (),
     casas: str | Path | None = None,
@@ -62,12 +62,12 @@ def benchmark(
     if answers and not any(any(Path(answers).glob(f"*/*/{name}.csv")) for name in ("tracks", "names")):
         raise InputError(f"{answers}: has no TASK/CASE/tracks.csv or names.csv, beside the cases that were exported")
     options = _Options(method, Path(answers) if answers else None, Path(export) if export else None, quick)
-    figures, digests = zip(*workers.map(partial(_run, options), chosen, progress), strict=True)
+    estimates, digests = zip(*workers.map(partial(_run, options), chosen, progress), strict=True)
     fingerprint = hashlib.sha256(b"".join(digests)).hexdigest()[:8]
-    return Results([figure for own in figures for figure in own], [*built_in(), YOURS], fingerprint)
+    return Results([estimate for own in estimates for estimate in own], [*built_in(), YOURS], fingerprint)
 
 
-def _run(options: _Options, task: Task) -> tuple[list[Figure], bytes]:
+def _run(options: _Options, task: Task) -> tuple[list[Estimate], bytes]:
     methods, digest, number = built_in(), hashlib.sha256(), 0
     values: dict[str, list[list[list[float]]]] = defaultdict(list)  # by method: (case, setting, measure)
     for number, case in enumerate(islice(task.cases(), QUICK_CASES if options.quick else None), 1):
@@ -84,12 +84,12 @@ def _run(options: _Options, task: Task) -> tuple[list[Figure], bytes]:
                 values[name].append(scored)
     if 0 < (answered := len(values.get(YOURS, ()))) < number:
         raise InputError(f"your method answers {answered} of the {number} cases of {task.name}; it needs all, or none")
-    figures = [
-        Figure.of(task, measure, name, np.array(scored)[..., index])
+    estimates = [
+        Estimate.of(task, measure, name, np.array(scored)[..., index])
         for index, measure in enumerate(task.measures)
         for name, scored in values.items()
     ]
-    return figures, digest.digest()
+    return estimates, digest.digest()
 
 
 def _content(case: Case) -> bytes:

@@ -33,7 +33,7 @@ _CLEARLY = 0.98
 """A smaller gain may be luck: crowds that are made from the calibrating walker suit the maps better than others do."""
 ROUNDS = 150
 """Of a room's own network. Each is a fixed number of training steps, about a second's work on a laptop."""
-_FITTING_ROUNDS = 15  # the time of the maps' fit, and of the trial, for the progress bar
+_FITTING_ROUNDS = 15  # the time of the maps' fit, and of the held-out test, for the progress bar
 
 
 class Calibration(NamedTuple):
@@ -138,7 +138,7 @@ def _aligned(site: Site, room: str, readings: Readings, truth: Sequence[Frame]) 
 def _calibrate_room(
     site: Site, room: str, walks: list[_RoomWalk], rounds: int, findings: list[str], progress: Progress
 ) -> tuple[Optics | None, float, float]:
-    """Nothing is fitted after the trial, so the model that is handed over is the very one that passed it."""
+    """Nothing is fitted after the held-out test, so the model handed over is the very one that passed it."""
     sensors, bounds = site.analog_rooms[room], np.reshape(shapely.bounds(site.floor(room)), (2, 2))
     training = Stretch.joined(walk.training for walk in walks)
     known = training.usable.sum(axis=1) > 0

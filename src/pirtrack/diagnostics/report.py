@@ -46,8 +46,8 @@ def describe(diagnosis: Diagnosis, clock: Clock) -> str:
         if found.kind == "analog":
             ends = dict.fromkeys(f"{round(value, 3):g}" for value in _extremes(found)) if found.count else {}
             span = "always " * (len(ends) == 1) + " to ".join(ends)
-            signs = [_shown(found.mean("noise"), "{:.2%}"), _shown(found.mean("clipping"), "{:.0%}")]
             quality = found.quality or Quality(Grade.SILENT)
+            signs = [_shown(quality.noise or found.mean("noise"), "{:.2%}"), _shown(found.mean("clipping"), "{:.0%}")]
             rate, swing = _shown(found.rate, "{:.1f} Hz"), _shown(quality.swing, "{:.0%}")
             analog.append([row[0], quality.grade, row[1], rate, span, swing, *signs])
         else:

@@ -68,7 +68,7 @@ class Intake:
         until = readings.until if type(readings.until) is float else _in_seconds(readings.until)
         if len(signals) + len(events) < len(readings.signals) + len(readings.events):
             others = [(id, times) for id, (times, _) in readings.signals.items() if id not in signals]
-            others += [(id, [time]) for time, id, _ in readings.events if self._analog.get(id) is not False]
+            others += [(id, np.array([time])) for time, id, _ in readings.events if self._analog.get(id) is not False]
             # Signals and tables name all their sensors at once. A log may come to the site's later.
             all_named = whole_table or (bool(readings.signals) and any(self._analog.values()))
             self._leave_out((id for id, _ in others), all_named)

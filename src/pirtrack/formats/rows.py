@@ -62,20 +62,20 @@ class Rows:
 
 def in_order(blocks: Iterable[Rows], text: TextFile, clock: Clock) -> Iterator[Rows]:
     """The rows whose times can be believed, never going back. A row's fate depends only on the few that follow it."""
-    judge, held = _Judge(text, clock), Rows(np.empty(0), np.empty(0, int))
+    check, held = _TimeCheck(text, clock), Rows(np.empty(0), np.empty(0, int))
     for rows in blocks:
         if (untimed := np.isnan(rows.times)).any():
             rows = rows[~untimed]
-        kept, held = judge.sift(held + rows, rows.waited, final=False)
+        kept, held = check.sift(held + rows, rows.waited, final=False)
         if len(kept.times):
             yield kept
-    kept, _ = judge.sift(held, 0.0, final=True)
+    kept, _ = check.sift(held, 0.0, final=True)
     if len(kept.times):
         yield kept
-    judge.sum_up()
+    check.sum_up()
 
 
-class _Judge:
+class _TimeCheck:
     def __init__(self, text: TextFile, clock: Clock) -> None:
         self.text, self.clock = text, clock
         self.last: float | None = None

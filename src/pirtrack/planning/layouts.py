@@ -26,7 +26,7 @@ def _rounded(values: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Fitter:
+class Placer:
     floor: shapely.Polygon
     height: float
     rng: np.random.Generator
@@ -124,9 +124,9 @@ def _slices(points: np.ndarray, count: int, axis: int) -> list[np.ndarray]:
     return np.array_split(points[np.argsort(points[:, axis], kind="stable")], count) if count else []
 
 
-Style = Callable[[Fitter, int], list[Mounting]]
+Style = Callable[[Placer, int], list[Mounting]]
 STYLES: dict[str, tuple[Style, ...]] = {
-    "ceiling": (Fitter.boxes, Fitter.cluster, Fitter.strips, Fitter.discs),
-    "wall": (Fitter.corners, Fitter.fans),
+    "ceiling": (Placer.boxes, Placer.cluster, Placer.strips, Placer.discs),
+    "wall": (Placer.corners, Placer.fans),
 }
-STYLES["any"] = (*STYLES["ceiling"], *STYLES["wall"], Fitter.mixed)
+STYLES["any"] = (*STYLES["ceiling"], *STYLES["wall"], Placer.mixed)

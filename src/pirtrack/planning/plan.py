@@ -14,13 +14,13 @@ from pirtrack.errors import InputError
 from pirtrack.parallel import EVERY_CORE, Workers
 from pirtrack.planning.coverage import CELL_M, grid, measured_floors, motion_sensors, watchers
 from pirtrack.planning.layouts import STYLES
+from pirtrack.planning.runs import alone, misses, simulated_runs
 from pirtrack.planning.search import Search
-from pirtrack.planning.trials import alone, misses, trials
 from pirtrack.progress import Progress, unwatched
 from pirtrack.site import MAX_ANALOG_ROOM_SIDE_M, MAX_ANALOG_SENSORS_PER_ROOM, Sensor, Site, suggestion
 
 MOST_PEOPLE = 6
-MAP_TRIALS = 20
+MAP_RUNS = 20
 NEAREST_MOMENTS = 200
 FEWEST_FOR_POSITIONS = 3
 
@@ -38,7 +38,9 @@ def assess(
     floors = measured_floors(site)
     sensors = {room: motion_sensors(site, room) for room in floors}
     jobs = {
-        room: trials(alone(site, room, sensors[room]), people, math.ceil(effort * _map_trials(floor.area)), seed, 0)
+        room: simulated_runs(
+            alone(site, room, sensors[room]), people, math.ceil(effort * _map_runs(floor.area)), seed, 0
+        )
         for room, floor in floors.items()
         if sensors[room]
     }
@@ -63,8 +65,8 @@ def assess(
     return {"cell": CELL_M, "people": people, "cells": cells, "rooms": rooms}
 
 
-def _map_trials(area: float) -> float:
-    return MAP_TRIALS * min(max(area / 25, 1), 4)
+def _map_runs(area: float) -> float:
+    return MAP_RUNS * min(max(area / 25, 1), 4)
 
 
 def _error_map(rows: np.ndarray, points: np.ndarray) -> list[Any]:

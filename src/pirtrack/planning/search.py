@@ -15,16 +15,16 @@ from pydantic import ValidationError
 from pirtrack.errors import InputError
 from pirtrack.parallel import Workers
 from pirtrack.planning.coverage import seen_area
-from pirtrack.planning.layouts import STYLES, Fitter, Mounting
+from pirtrack.planning.layouts import STYLES, Mounting, Placer
+from pirtrack.planning.runs import alone, misses, simulated_runs
 from pirtrack.planning.surrogate import Surrogate
-from pirtrack.planning.trials import alone, misses, trials
 from pirtrack.progress import Progress
 from pirtrack.site import Sensor, Site
 
 DRAWS = 400
 SHORTLIST = 12
 ROUNDS = ((6, 4), (12, 2), (24, 1))
-"""For each round: the trials for each number of people, and how many layouts go on."""
+"""For each round: the runs for each number of people, and how many layouts go on."""
 BLIND_FLOOR_M = 0.5
 """Added to the error, times the share of the floor that nobody sees: people sit where simulated walkers rarely go."""
 
@@ -58,7 +58,9 @@ class Search:
             def watch(done: float, stage: int = stage) -> None:
                 progress((stage + done) / len(ROUNDS))
 
-            jobs = [trials(one, self.people, math.ceil(self.effort * many), self.seed, 1 + stage) for one in layouts]
+            jobs = [
+                simulated_runs(one, self.people, math.ceil(self.effort * many), self.seed, 1 + stage) for one in layouts
+            ]
             errors = [rows[:, 2].mean() for rows in self.workers.map(misses, [*chain(*jobs)], watch)]
             totals += (np.reshape(errors, (len(layouts), -1)) + np.c_[[*map(_blindness, layouts)]]).sum(axis=1)
             going_on = np.argsort(totals, kind="stable")[:survivors]
@@ -69,13 +71,13 @@ class Search:
         """The best few of each style: geometry can rank similar layouts, but not a fan against a dome."""
         floor, rng = self.site.floor(room), np.random.default_rng(self.seed)
         assert floor is not None
-        fitter, surrogate = Fitter(floor, self.height, rng), Surrogate(floor, self.people, rng)
+        placer, surrogate = Placer(floor, self.height, rng), Surrogate(floor, self.people, rng)
         styles, ranked = STYLES[self.mount], []
         for style in styles:
             drawn = {}
             for _ in range(math.ceil(min(self.effort, 3) * DRAWS / len(styles))):
                 with suppress(ValidationError):  # such as a mask that misses a narrow room
-                    keys = zip(identities, style(fitter, len(identities)), strict=True)
+                    keys = zip(identities, style(placer, len(identities)), strict=True)
                     layout = alone(self.site, room, [Sensor(**identity, **place) for identity, place in keys])
                     drawn[surrogate.error(layout) + _blindness(layout)] = layout
             # The very best are nearly alike, so the ranks thin out: 1, 4, 9, ...

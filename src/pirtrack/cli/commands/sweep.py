@@ -54,11 +54,11 @@ def sweep(
     if len(sites) * math.prod(map(len, lists)) > MAX_RUNS:
         raise InputError(f"that is more than {MAX_RUNS} runs; divide the seeds among several sweeps")
     runs = list(product(sites, *lists))
-    trials = [SimulatedRun(sites[path], n, seed, seconds, count_given, visits, rate) for path, n, rate, seed in runs]
+    simulated = [SimulatedRun(sites[path], n, seed, seconds, count_given, visits, rate) for path, n, rate, seed in runs]
     with text_output(output) as file, progress_bar("Simulating") as progress:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(["simulated_site", "people", "rate", "seed", *Scores._fields])
-        results = Workers(jobs, scheduler).map(SimulatedRun.scores, trials, progress)
+        results = Workers(jobs, scheduler).map(SimulatedRun.scores, simulated, progress)
         for (path, *settings), scores in zip(runs, results, strict=True):
             table.writerow([text_cell(str(path)), *settings, *("" if math.isnan(n) else round(n, 4) for n in scores)])
 

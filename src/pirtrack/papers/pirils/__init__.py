@@ -2,7 +2,7 @@
 
 From the paper to the code:
 
-    3.1, Eq. 1 and 3, Table 2       records: Cutter, labelled, coverage
+    3.1, Eq. 1 and 3, Table 2       records: Segmenter, labelled, coverage
     3.2, Eq. 2                      features: short_time_energy, Quantiser, code, shuffle_sample
     3.3, 4.2                        network, which classifier runs without torch
     3.4, Algorithm 1, Eq. 4 to 9    scores: reliability

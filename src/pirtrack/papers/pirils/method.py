@@ -18,7 +18,7 @@ from pirtrack.formats.model_file import ModelFile, layout_of, sensors_of
 from pirtrack.frames import Frame, Person
 from pirtrack.papers.pirils.classifier import NO_TARGET, Classifier
 from pirtrack.papers.pirils.features import WINDOW
-from pirtrack.papers.pirils.records import Cutter
+from pirtrack.papers.pirils.records import Segmenter
 from pirtrack.readings import Readings
 from pirtrack.signal.conditioning import Conditioner
 from pirtrack.signal.health import Health
@@ -52,19 +52,19 @@ class PirilsModel:
         found: dict[str, RoomEstimator] = {}
         for identity, classifier in self._classifiers.items():
             sensors = sensors_of(site, self._sensors[identity])
-            room, cutter = sensors[0].room, Cutter([sensor.id for sensor in sensors], self._window)
-            found[room] = PirilsRoom(site, room, cutter, classifier, people)
+            room, segmenter = sensors[0].room, Segmenter([sensor.id for sensor in sensors], self._window)
+            found[room] = PirilsRoom(site, room, segmenter, classifier, people)
         return found
 
 
 class PirilsRoom:
-    def __init__(self, site: Site, room: str, cutter: Cutter, classifier: Classifier, people: int | None) -> None:
+    def __init__(self, site: Site, room: str, segmenter: Segmenter, classifier: Classifier, people: int | None) -> None:
         known = np.unique(classifier.counts).tolist()
         if people is not None and people not in known:
             counts = " or ".join(map(str, known))
             raise InputError(f"this PIRILS model was fitted to groups of {counts}, and cannot place {people}")
         self.settled = -math.inf
-        self._room, self._cutter, self._classifier, self._people = room, cutter, classifier, people
+        self._room, self._segmenter, self._classifier, self._people = room, segmenter, classifier, people
         self._tracks: dict[int, list[float]] = {}
         self._last_track = 0
         self._next_count = people
@@ -74,7 +74,7 @@ class PirilsRoom:
     def update(self, readings: Readings, until: float) -> list[Frame]:
         self.settled = until
         deque(self._conditioner.update(readings.signals, until), maxlen=0)
-        return [self._frame(*record) for record in self._cutter.update(readings, until)]
+        return [self._frame(*record) for record in self._segmenter.update(readings, until)]
 
     def _frame(self, time: float, samples: np.ndarray) -> Frame:
         (cells,) = self._classifier.cells(samples[None], self._next_count)

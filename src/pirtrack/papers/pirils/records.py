@@ -30,7 +30,7 @@ class Record(NamedTuple):
     """Axes: (sample, sensor). NaN where nothing arrived."""
 
 
-class Cutter:
+class Segmenter:
     """Cuts a stream into records, back to back. After a gap, the next record starts with the next sample."""
 
     def __init__(self, sensors: Sequence[str], window: int = WINDOW) -> None:
@@ -104,8 +104,8 @@ def labelled(site: Site, room: str, readings: Readings, truth: Sequence[Frame]) 
     for start, end in pairwise(sorted({times[0], *stays, times[-1]})):
         span = start - 0.5 / RATE_HZ, end + 0.5 / RATE_HZ
         signals = {name: _between(signal, *span) for name, signal in readings.signals.items()}
-        cutter = Cutter([sensor.id for sensor in site.analog_rooms[room]])
-        for record in cutter.update(Readings(signals), span[1]):
+        segmenter = Segmenter([sensor.id for sensor in site.analog_rooms[room]])
+        for record in segmenter.update(Readings(signals), span[1]):
             yield record, _longest_held(times, places, record.end + 1 / RATE_HZ - length, record.end)
 
 

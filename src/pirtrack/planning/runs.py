@@ -11,8 +11,8 @@ from pirtrack.evaluation.simulated_run import SimulatedRun
 from pirtrack.papers.pirils.scores import offsets
 from pirtrack.site import OUTSIDE, Sensor, Site
 
-TRIAL_S = 30.0
-"""Trials are short and many, because lenses and amplifiers differ more than walks do."""
+RUN_S = 30.0
+"""Runs are short and many, because lenses and amplifiers differ more than walks do."""
 
 
 def alone(site: Site, room: str, sensors: Sequence[Sensor]) -> Site:
@@ -25,18 +25,18 @@ def alone(site: Site, room: str, sensors: Sequence[Sensor]) -> Site:
     return Site.model_validate(table)
 
 
-def trials(layout: Site, people: int, many: int, seed: int, stage: int) -> list[SimulatedRun]:
+def simulated_runs(layout: Site, people: int, many: int, seed: int, stage: int) -> list[SimulatedRun]:
     """`many` for each number of people. Every layout meets the same walks; no two stages share one."""
     first = (seed * 8 + stage) * 10**6
-    return [SimulatedRun(layout, n, first + n * 10**5 + k, TRIAL_S) for n in range(1, people + 1) for k in range(many)]
+    return [SimulatedRun(layout, n, first + n * 10**5 + k, RUN_S) for n in range(1, people + 1) for k in range(many)]
 
 
-def misses(trial: SimulatedRun) -> np.ndarray:
+def misses(run: SimulatedRun) -> np.ndarray:
     """A row for each person at each moment: the true x and y, and how far off their track is."""
-    truth, found = trial.run()
-    unknown = [shapely.get_coordinates(shapely.centroid(trial.site.rooms[0].shape))[0]] * trial.people
+    truth, found = run.run()
+    unknown = [shapely.get_coordinates(shapely.centroid(run.site.rooms[0].shape))[0]] * run.people
     answers = [unknown] + [
-        [*((person.x, person.y) for person in frame.people if person.x is not None), *unknown][: trial.people]
+        [*((person.x, person.y) for person in frame.people if person.x is not None), *unknown][: run.people]
         for frame in found
     ]
     held = np.searchsorted([frame.time for frame in found], [frame.time + 1e-6 for frame in truth])
