@@ -76,6 +76,14 @@ def test_inline_entries_stay_inline():
     assert result.startswith("# short\nroom = [") and tomllib.loads(result) == without_origins(site)
 
 
+def test_a_name_that_is_written_as_a_number_is_text_and_stays_as_written():
+    text = "name = 101\n\n[[room]]\nname = 7\nfloor = 1\n\n[[door]]\njoins = [7, 8]\n"
+    site = with_origins(text)
+    assert (site["name"], site["door"][0]["joins"]) == ("101", ["7", "8"])
+    site["room"][0]["use"] = "sit"
+    assert rewritten(text, site) == text.replace("floor = 1\n", 'floor = 1\nuse = "sit"\n')
+
+
 def test_a_text_that_cannot_be_kept_is_refused():
     text = 'name = """\n[[room]]\n"""\n[[room]]\nname = "a"\n'
     with pytest.raises(InputError, match="nothing was saved"):

@@ -38,7 +38,7 @@ class Gallery:
 
     def add(self, name: str, walks: Iterable[Walk]) -> int:
         """Return how many were new to this person. A walk is never kept twice: one under another name moves here."""
-        name = self._checked(name, may_exist=True)
+        name = self.checked_name(name, may_exist=True)
         own = self.people.get(name, [])
         known = {walk.key for walk in own}
         new = {key: walk for walk in walks if (key := walk.key) not in known}
@@ -60,14 +60,15 @@ class Gallery:
     def rename(self, old: str, new: str) -> None:
         others = Gallery(dict(self.people))
         others.remove(old)
-        new = others._checked(new, may_exist=False)
+        new = others.checked_name(new, may_exist=False)
         self.people = {new if name == old else name: walks for name, walks in self.people.items()}
 
     def remove(self, name: str) -> None:
         if self.people.pop(name, None) is None:
             raise InputError(f"nobody named {name!r} is enrolled{suggestion(name, self.people)}")
 
-    def _checked(self, name: str, may_exist: bool) -> str:
+    def checked_name(self, name: str, may_exist: bool) -> str:
+        """The name as the gallery would spell it."""
         name = unicodedata.normalize("NFC", " ".join(name.split()))
         if not 0 < len(name) <= MAX_NAME_LENGTH or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
             raise InputError(f"a name needs 1 to {MAX_NAME_LENGTH} printable characters")

@@ -14,6 +14,7 @@ from pirtrack.errors import InputError
 PARTS = ("room", "door", "zone", "sensor")
 ORIGIN = "_origin"
 """An entry's place among those of its kind in the file. It lets a renamed entry keep its comments."""
+_NAMING_KEYS = {"name", "id", "uid", "room", "floor", "joins", "leads_to", "topic"}
 
 # The comment lines directly above a header are about that entry. tomlkit would give them to the entry before.
 _ENTRY = re.compile(rf"""^(?:[ \t]*#.*\n)*[ \t]*\[\[[ \t]*["']?({"|".join(PARTS)})["']?[ \t]*\]\]""", re.MULTILINE)
@@ -21,8 +22,21 @@ _ENTRY = re.compile(rf"""^(?:[ \t]*#.*\n)*[ \t]*\[\[[ \t]*["']?({"|".join(PARTS)
 
 def with_origins(text: str) -> dict[str, Any]:
     """The content of a file, ready to be edited."""
-    table = tomllib.loads(text)
+    table = _content(text)
     return table | {part: [entry | {ORIGIN: n} for n, entry in enumerate(table.get(part, ()))] for part in PARTS}
+
+
+def _content(text: str) -> dict[str, Any]:
+    """A name may be written as a number, as in `floor = 1`. Here it is text, as it is in a Site."""
+
+    def named(value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {key: named(item, key) for key, item in value.items()}
+        if isinstance(value, list):
+            return [named(item, key) for item in value]
+        return str(value) if key in _NAMING_KEYS else value
+
+    return named(tomllib.loads(text))
 
 
 def without_origins(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,7 +49,7 @@ def rewritten(text: str, edited: Mapping[str, Any]) -> str:
     """`text`, changed to hold `edited`. Entries stay where they are; a new one follows the last of its kind."""
     try:
         result = _merged(text.replace("\r\n", "\n"), edited)
-        if tomllib.loads(result) == without_origins(edited):
+        if _content(result) == without_origins(edited):
             return result.replace("\n", "\r\n") if "\r\n" in text else result
     except ValueError:
         pass  # what looked like a header was inside a string
@@ -79,7 +93,7 @@ def _split(text: str) -> tuple[str, list[tuple[str, str]]]:
 
 
 def _changed(block: str, part: str, entry: Mapping[str, Any]) -> str:
-    if tomllib.loads(block)[part][0] == entry:
+    if _content(block)[part][0] == entry:
         return block
     closing = _closing_comments(block)
     document: Any = tomlkit.parse(block.removesuffix(closing).rstrip("\n") + "\n")
@@ -113,5 +127,5 @@ def _assign(owner: Any, key: str | int, value: Any) -> None:
     elif isinstance(old, list) and isinstance(value, list) and len(old) == len(value):
         for index, item in enumerate(value):
             _assign(old, index, item)
-    elif old != value:
+    elif value not in (old, str(old)):
         owner[key] = value

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from pirtrack.server.history.recorder import Recorder
 from pirtrack.server.history.writer import MAX_WALKS, HistoryWriter
 from pirtrack.server.loop import TrackingLoop
 from pirtrack.server.watched_file import WatchedFile
-from pirtrack.walk import STRANGER, UNKNOWN, Sighting
+from pirtrack.walk import STRANGER, UNKNOWN, Sighting, Walk
 
 
 class People:
@@ -37,8 +37,10 @@ class People:
         """By its key, whose walk each enrolled one is."""
         self._loop, self._recorder, self._history = loop, recorder, history
         self._changing = threading.RLock()
-        self._gallery = Gallery()
-        self._use(self._gallery, {})
+        self._taken_back: dict[str, Walk] = {}
+        """What the last change took out of the gallery, so that it can be undone."""
+        self.gallery = Gallery()
+        self._use(self.gallery, {})
 
     def walks(self, limit: int = MAX_WALKS) -> list[Sighting]:
         """Newest first."""
@@ -68,17 +70,41 @@ class People:
         with self._changing:
             with editing(self.file.path) as gallery:
                 yield gallery
+            self._taken_back = {}
             self.reload()
 
     def name_walk(self, key: str, name: str) -> None:
-        walk = self._sighting(key).walk
-        with self.editing() as gallery:
-            gallery.add(name, [walk])
+        self.label([key], name)
+
+    def label(self, keys: Sequence[str], name: str | None) -> None:
+        """Enrol walks, recent or enrolled already, as someone's. With None, as nobody's."""
+        with self._changing:
+            with self.editing() as gallery:
+                known = self._taken_back | {walk.key: walk for own in gallery.people.values() for walk in own}
+                walks = {key: known.get(key) or self._sighting(key).walk for key in keys}
+                if name is None:
+                    gallery.discard(*keys)
+                else:
+                    gallery.add(name, walks.values())
+            self._taken_back = {} if name else walks
 
     def correct_walk(self, key: str, name: str | None) -> None:
-        """Change the verdict on a recent walk."""
-        start = self._sighting(key).walk.start
-        self._recorder.with_writer(lambda writer: writer.correct_walk(start, name))
+        """Change the verdict on a recent walk. The plan follows, unless a later walk has said who is who."""
+        sighting, people = self._sighting(key), self._loop.frame.people
+        concerned = {sighting.name, name} - {None}
+        latest = next(each for each in self.walks() if each.walk.key == key or each.name in concerned)
+        self._recorder.with_writer(lambda writer: writer.correct_walk(sighting.walk.start, name))
+        if sighting.name in self.names:
+            walker = next((one for one in people if one.name == sighting.name), None)
+        else:
+            walker = next((one for one in people if one.track == sighting.track), None)
+        if walker and walker.room and walker.name != name and latest.walk.key == key:
+            with suppress(InputError):  # they have just moved on, or have too few walks to be named
+                self.correct_name(walker.room, walker.name, name)
+
+    def correct_name(self, room: str, wrong: str | None, right: str | None) -> None:
+        """Whoever is shown as `wrong` in that room is `right` or, with None, anybody else."""
+        self._loop.with_tracker(lambda tracker: tracker.namer.correct(room, wrong, right) if tracker.namer else None)
 
     def forget(self, name: str) -> None:
         """Remove a person's walks, and their name from the present and the past."""
@@ -95,7 +121,7 @@ class People:
     def rename_sensors(self, renamed: Mapping[str, str]) -> None:
         """A gallery knows sensors by their ids, since it is also used without a site."""
         with self._changing:
-            if self._gallery.sensors.isdisjoint(renamed):
+            if self.gallery.sensors.isdisjoint(renamed):
                 return
             with self.editing() as gallery:
                 for walks in gallery.people.values():
@@ -115,14 +141,14 @@ class People:
         # Whoever is lost with it has not asked to be forgotten.
         self._recorder.with_writer(lambda writer: writer.set_notes({"enrolled": None}))
         damaged = set_aside(path)
-        (gallery := self._gallery if self._gallery.people else salvaged(damaged)).save(path)
+        (gallery := self.gallery if self.gallery.people else salvaged(damaged)).save(path)
         self.file.about_to_read()
         return gallery
 
     def _use(self, gallery: Gallery, renamed: Mapping[str, str]) -> None:
         recogniser = Recogniser(gallery)
         self._loop.recognise_with(recogniser, renamed)
-        self._gallery, self.recogniser, self.review = gallery, recogniser, cache(recogniser.review)
+        self.gallery, self.recogniser, self.review = gallery, recogniser, cache(recogniser.review)
         self.names = list(gallery.people)
         self.labels = {walk.key: name for name, walks in gallery.people.items() for walk in walks}
         self.revision += 1

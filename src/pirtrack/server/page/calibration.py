@@ -1,126 +1,111 @@
-"""The guided walks of a site, kept in a folder, and the fit to them."""
+"""Calibrating a running server: the steps of a walk, its fit, and the change of model."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, Literal
+import shutil
+import threading
+from functools import partial
+from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
-from pirtrack.formats.model_file import layout_of
-from pirtrack.frames import Frame, Person
-from pirtrack.progress import Progress
-from pirtrack.readings import Readings
-from pirtrack.server.page.guided_walk import Course, GuidedWalk, spots_in
+from pirtrack.server.page import fitting
+from pirtrack.server.page.calibration_walks import Walks, course_of, layout
+from pirtrack.server.page.jobs import Jobs
+from pirtrack.server.service import Service
+from pirtrack.signal.health import Condition
 from pirtrack.site import Site
 
-MARGIN_S = 5.0
-"""Signal before a walk, for the filters to settle."""
-LONGEST_OUTING_S = 1800.0
-SHORTEST_WALK_S = 120.0
-INSTALL = "install pirtrack with its [train] extra: pip install '.[train]' in its folder. The walk is kept meanwhile"
-
-course_of = lru_cache(maxsize=4)(Course)
+KEEP_SIGNALS_EVERY_S = 15.0
 
 
-class _Stored(BaseModel):
-    version: Literal[1] = 1
-    rooms: dict[str, GuidedWalk] = {}
+class Step(BaseModel):
+    room: str
+    action: Literal["arrive", "block", "unblock", "pause", "restart", "restore", "keep"]
+    spots: list[int] = Field([], max_length=2)
 
 
-class Walks:
-    """Every room's walk is kept, with its signals, so that calibrating one room never undoes another."""
+class Calibration:
+    """The walks, the fit to them, and the model that was in use before the present one."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._file = folder / "walks.json"
+    def __init__(self, service: Service) -> None:
+        self._service, self.lock = service, threading.RLock()
+        self.walks = Walks(service.data / "calibration")
+        self.earlier_model = self.walks.folder / "earlier.safetensors"
+        self.fits = Jobs(service.data / "fits", partial(fitting.fit, self.walks.folder), service.troubles)
+        self.unkept, self._closing = self.walks.folder.exists(), threading.Event()
+        self._keeper = threading.Thread(target=self._keep_until_closed, daemon=True)
+        self._keeper.start()
 
-    def of(self, site: Site) -> dict[str, GuidedWalk]:
-        """By room, the walks that were made with its sensors as they are now."""
-        stored = _Stored.model_validate_json(self._file.read_bytes()) if self._file.exists() else _Stored()
-        return {room: walk for room, walk in stored.rooms.items() if walk.layout == _layout(site, room)}
+    @property
+    def site(self) -> Site:
+        if self._service.site is None:
+            raise InputError("there is no site yet")
+        return self._service.site
 
-    def walk(self, site: Site, room: str) -> GuidedWalk:
-        """The room's walk so far."""
-        if room not in site.analog_rooms:
-            raise InputError(f"room {room!r} has no analog sensors to calibrate")
-        walk, spots = self.of(site).get(room), spots_in(site, room)
-        # Once walked to, the spots stay, also if furniture has been drawn since.
-        if walk is None or (walk.spots != spots and not walk.stretches):
-            walk = GuidedWalk(spots=spots, layout=_layout(site, room))
-        walk.plan(course_of(site, room, walk.spots))
-        return walk
+    def close(self) -> None:
+        self._closing.set()
+        self._keeper.join()
+        self.fits.close()
 
-    @contextmanager
-    def changing(self, site: Site, room: str) -> Iterator[GuidedWalk]:
-        yield (walk := self.walk(site, room))
-        self.folder.mkdir(exist_ok=True)
-        with replacing(self._file) as draft:
-            draft.write_text(_Stored(rooms=self.of(site) | {room: walk}).model_dump_json(), encoding="utf-8")
+    def ailing(self, room: str) -> list[str]:
+        """What is wrong with the sensors that a walk is for."""
+        health = self._service.health()
+        conditions = {one.id: health[one.id].condition for one in self.site.analog_rooms[room] if one.id in health}
+        return [f"{name} is {condition}" for name, condition in conditions.items() if condition != Condition.OK]
 
-    def recorded(
-        self, site: Site, readings: Callable[[float, float], Iterable[Readings]]
-    ) -> list[tuple[Path, list[Frame]]]:
-        """Each outing's recording and truth. Signals are copied out of the history, which does not keep them long."""
-        from pirtrack.formats.clock import Clock
-        from pirtrack.formats.recording_writer import write_recording
+    def take(self, step: Step, now: float) -> None:
+        site, room = self.site, step.room
+        with self.lock:
+            if step.action in ("restart", "restore") and room in site.analog_rooms:
+                self.walks.start_again(site, room, restore=step.action == "restore")
+                return
+            with self.walks.changing(site, room) as walk:
+                course = course_of(site, room, walk.spots)
+                if unknown := [spot for spot in step.spots if spot not in range(len(walk.spots))]:
+                    raise InputError(f"there is no spot {unknown[0] + 1}")
+                match step.action:
+                    case "arrive" if self.ailing(room):
+                        walk.pause(course)
+                    case "arrive" if step.spots and step.spots == walk.ahead[:1]:  # else it has been tapped already
+                        walk.arrive(course, now)
+                    case "block" | "unblock":
+                        walk.block(course, step.spots, step.action == "block")
+                    case "pause":
+                        walk.pause(course)
+                    case "keep":
+                        walk.layout = layout(site, room)
+            self.unkept = True
 
-        found = []
-        for room, walk in self.of(site).items():
-            for truth in _outings(walk, room):
-                start, end = truth[0].time, truth[-1].time
-                path = self.folder / f"{start:.3f}-{end:.3f}.csv"
-                if not path.exists():
-                    chunks = [chunk for chunk in readings(start - MARGIN_S, end + MARGIN_S) if chunk.signals]
-                    if not chunks:
-                        raise InputError(f"the history has no signals of the walk in {room!r}; start it again")
-                    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-                        write_recording(file, chunks, walk.layout, Clock())
-                found.append((path, truth))
-        for unused in set(self.folder.glob("*.csv")) - {path for path, _ in found}:
-            unused.unlink()
-        return found
+    def keep_signals(self) -> None:
+        with self.lock:
+            self._service.write_history()
+            span = self._service.history.span()
+            self.unkept = bool(span and self.walks.keep_signals(self._service.history.readings, span[1]))
 
+    def use(self, name: Literal["fitted", "earlier"] | None) -> None:
+        """Switch to another model, or to none. The one that gives way becomes the earlier one."""
+        chosen = name and {"fitted": self.walks.folder / fitting.CANDIDATE, "earlier": self.earlier_model}[name]
+        with self.lock:
+            if chosen and not chosen.exists():
+                raise InputError(f"there is no {name} calibration")
+            if not self._service.model_path.exists():
+                self._service.set_model(chosen)
+                return
+            self.walks.folder.mkdir(exist_ok=True)
+            with replacing(self.earlier_model) as draft:
+                shutil.copyfile(self._service.model_path, draft)
+                self._service.set_model(chosen)
 
-def _outings(walk: GuidedWalk, room: str) -> list[list[Frame]]:
-    """Stretches that follow each other closely are one recording, with an empty frame for each pause."""
-    outings: list[list[Frame]] = []
-    for stretch in (stretch for stretch in walk.stretches if len(stretch) > 1):
-        frames = [Frame(time, (Person(1, *walk.spots[spot], room),)) for time, spot in stretch]
-        if outings and frames[-1].time - outings[-1][0].time < LONGEST_OUTING_S:
-            outings[-1] += [Frame((outings[-1][-1].time + frames[0].time) / 2), *frames]
-        else:
-            outings.append(frames)
-    return outings
-
-
-def _layout(site: Site, room: str) -> dict[str, Any]:
-    return {sensor: place for sensor, place in layout_of(site).items() if place["room"] == room}
-
-
-def lacking() -> str | None:
-    """What keeps this machine from fitting, so that it can be said before anyone walks."""
-    return None if find_spec("torch") else f"fitting needs torch; {INSTALL}"
-
-
-def fit(site: Site, recorded: list[tuple[Path, list[Frame]]], model: Path, progress: Progress) -> dict[str, Any]:
-    """Write the model, if it is better than none, and return the comparison."""
-    from pirtrack.formats.recording import read_recording
-
-    walks = [(read_recording(path, site=site).whole(), truth) for path, truth in recorded]
-    try:
-        from pirtrack.calibration.fit import calibrate
-
-        found = calibrate(site, walks, progress)
-    except ImportError as error:
-        raise InputError(f"fitting cannot start ({error}); {INSTALL}") from None
-    if found.model is not None:
-        found.model.save(model)
-    errors = {"before": float(found.error_before), "after": float(found.error_after)}
-    return {"better": found.model is not None, "findings": found.findings, **errors}
+    def _keep_until_closed(self) -> None:
+        troubles = self._service.troubles
+        while not self._closing.wait(KEEP_SIGNALS_EVERY_S):
+            try:
+                if self.unkept:
+                    self.keep_signals()
+                troubles.clear("calibration walk")
+            except (InputError, OSError) as error:
+                cause = getattr(error, "strerror", None) or error
+                troubles.report("calibration walk", f"The signals of the calibration walk are not being kept: {cause}.")

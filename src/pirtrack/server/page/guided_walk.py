@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ CELL_M = 0.25
 BODY_REACH_M = 0.35
 """Floor this near to a walked line counts as covered."""
 WALL_GAP_M = 0.4
+SHOULDER_M = 0.25
+"""A way keeps this far from walls, or it would graze the inner corner of an L."""
 SPOT_SPACING_M = 1.0
 MOST_SPOTS = 24
 SHORTEST_LEG_M = 1.5
@@ -38,7 +41,8 @@ class Course:
         self.cells = cells[shapely.contains_xy(free, *cells.T)]
         self._lines = shapely.linestrings(np.stack(np.broadcast_arrays(self.spots[:, None], self.spots), axis=2))
         self.lengths = shapely.length(self._lines)  # (from, to)
-        self.walkable = shapely.covers(free, self._lines) & (self.lengths > 0)
+        clear = shapely.intersection(free, shapely.buffer(floor, -SHOULDER_M))
+        self.walkable = shapely.covers(clear, self._lines) & (self.lengths > 0)
 
     @cached_property
     def covers(self) -> np.ndarray:
@@ -71,7 +75,9 @@ class GuidedWalk(BaseModel):
 
     spots: tuple[Point, ...]
     layout: dict[str, Any]
-    """The room's sensors at the time. The walk says nothing about any others."""
+    """Where the plan had the room's sensors at the time."""
+    identities: dict[str, str] = {}
+    """Of every id that those have had during the walk."""
     stretches: list[list[Tap]] = []
     blocked: set[int] = set()
     obstructed: set[tuple[int, int]] = set()
@@ -101,13 +107,16 @@ class GuidedWalk(BaseModel):
         self.walking = True
         self.plan(course)
 
-    def avoid(self, course: Course, spot: int | None) -> None:
-        """Leave out a spot, or take it back in. Without one, it is the way to the next spot that is blocked."""
-        if spot is None and self.last is not None:
-            self.obstructed |= {(self.last, self.ahead[0]), (self.ahead[0], self.last)}
+    def block(self, course: Course, spots: Sequence[int], blocked: bool) -> None:
+        """Leave out one spot, or the way between two, or take it back in."""
+        change: Callable[..., None] = set.update if blocked else set.difference_update
+        if len(spots) == 1:
+            change(self.blocked, spots)
         else:
-            self.blocked ^= {self.ahead[0] if spot is None else spot}
+            change(self.obstructed, permutations(spots, 2))
         self.pause(course)  # the walker has stopped to say so
+        if not self.ahead:
+            raise InputError("that would leave no way to walk")
 
     def pause(self, course: Course) -> None:
         """The walk goes on from the open spot that is nearest to the last."""
@@ -116,12 +125,11 @@ class GuidedWalk(BaseModel):
 
     def plan(self, course: Course) -> None:
         """Choose the ways that add the most to the floor that has been walked least."""
-        open_ways = course.walkable.copy()
-        open_ways[[*self.blocked]] = open_ways[:, [*self.blocked]] = False
-        for way in self.obstructed:
-            open_ways[way] = False
+        open_ways = self._open_ways(course)
+        if not all(open_ways[way] for way in pairwise(self.ahead)):  # the room has been changed
+            self.ahead, self.walking = [], False
         if not open_ways.any():
-            raise InputError("that would leave no way to walk")
+            return
         if not self.ahead:
             here = self.stretches[-1][-1][1] if self.stretches else 0
             self.ahead = [int(np.argmin(np.where(open_ways.any(axis=1), course.lengths[here], np.inf)))]
@@ -133,9 +141,21 @@ class GuidedWalk(BaseModel):
             worth = need / (1 + repeats) * np.where(course.lengths[start] < SHORTEST_LEG_M, 1e-3, 1)
             self.ahead.append(int(np.argmax(np.where(open_ways[start], worth, -1))))
 
-    def passes(self, course: Course) -> np.ndarray:
-        """(cell,) how often each has been walked over."""
-        return self._passes(course, self._ways())
+    def progress(self, course: Course) -> tuple[np.ndarray, np.ndarray]:
+        """The cells that the guide can lead over, and how often each has been walked over."""
+        passes = self._passes(course, self._ways())
+        ways = self._open_ways(course)
+        long_ways = ways & (course.lengths >= SHORTEST_LEG_M)
+        reachable = course.covers[long_ways if long_ways.any() else ways].any(axis=0) | (passes > 0)
+        return course.cells[reachable], passes[reachable]
+
+    def _open_ways(self, course: Course) -> np.ndarray:
+        """(from, to)"""
+        open_ways = course.walkable.copy()
+        open_ways[[*self.blocked]] = open_ways[:, [*self.blocked]] = False
+        for way in self.obstructed:
+            open_ways[way] = False
+        return open_ways
 
     def _ways(self) -> list[tuple[int, int]]:
         return [way for stretch in self.stretches for way in pairwise(spot for _, spot in stretch)]

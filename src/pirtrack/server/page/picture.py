@@ -11,10 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
+from pirtrack.server.data_folder import read_kept
+from pirtrack.server.stored import store
 from pirtrack.site import Metres
 
 MAX_PIXELS = 60_000_000
 STORED_SIDE_PX = 2400
+UNUSED_KEPT = 10
 FILE_PATTERN = r"^[0-9a-f]{16}\.webp$"
 
 
@@ -46,8 +49,10 @@ class Pictures:
             with Image.open(io.BytesIO(upload), formats=("PNG", "JPEG", "WEBP", "GIF", "BMP")) as opened:
                 if opened.width * opened.height > MAX_PIXELS:
                     raise Image.DecompressionBombError
-                opened.thumbnail((STORED_SIDE_PX, STORED_SIDE_PX))
-                pixels = ImageOps.exif_transpose(opened).convert("RGBA")
+                # Converting 16 bits a pixel to 8 would clip them to white.
+                shallow = opened.point(lambda level: level / 257).convert("L") if opened.mode == "I;16" else opened
+                shallow.thumbnail((STORED_SIDE_PX, STORED_SIDE_PX))
+                pixels = ImageOps.exif_transpose(shallow).convert("RGBA")
         except Image.DecompressionBombError:
             raise InputError(f"the picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down") from None
         except (OSError, SyntaxError, ValueError):
@@ -61,16 +66,14 @@ class Pictures:
         return Placement(file=name, width=10, height=10 * paper.height / paper.width)
 
     def placed(self) -> Placement | None:
-        return Placement.model_validate_json(self._placement.read_bytes()) if self._placement.exists() else None
+        return read_kept(self._placement, Placement.model_validate_json)
 
     def place(self, placement: Placement | None) -> None:
         """Use this picture, or none. Of the others, the newest few stay, for undo."""
         if placement is None:
             self._placement.unlink(missing_ok=True)
         else:
-            self.folder.mkdir(exist_ok=True)
-            with replacing(self._placement) as draft:
-                draft.write_text(placement.model_dump_json())
+            store(self._placement, placement)
         unused = [path for path in self.folder.glob("*.webp") if not placement or path.name != placement.file]
-        for path in sorted(unused, key=lambda path: path.stat().st_mtime)[:-3]:
+        for path in sorted(unused, key=lambda path: path.stat().st_mtime)[:-UNUSED_KEPT]:
             path.unlink()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
@@ -13,7 +14,7 @@ from pirtrack.drafting.inventory import Inventory
 from pirtrack.errors import InputError
 from pirtrack.formats.site_file import site_from_table
 from pirtrack.readings import Event
-from pirtrack.server.page.job import Job
+from pirtrack.server.page.background import Background
 from pirtrack.server.service import Service
 from pirtrack.site import MAX_ROOMS, MAX_SENSORS, Name
 
@@ -40,8 +41,9 @@ class _Home(NamedTuple):
 
 
 def router(service: Service) -> APIRouter:
-    routes, proof = APIRouter(prefix="/setup"), Job()
-    service.on_close(proof.cancel)
+    routes, starting = APIRouter(prefix="/setup"), threading.Lock()
+    proof: Background | None = None
+    service.on_close(lambda: proof.cancel() if proof else None)
     home: _Home | None = None
 
     @routes.post("")
@@ -49,18 +51,21 @@ def router(service: Service) -> APIRouter:
         """Also starts the replay."""
         from pirtrack.drafting.proof import compare_lights
 
-        nonlocal home
+        nonlocal home, proof
         if home is None or answers.read_again:
             home = _read(service)
         drafted = _drafted(home, answers)
         site = site_from_table(drafted["site"], "the site")
         if has_history := any(event.on for event in home.events):
-            proof.start(compare_lights, site, home.events, max(home.read_at, home.events[-1].time))
+            with starting:
+                if proof:
+                    proof.cancel()
+                proof = Background(compare_lights, site, home.events, max(home.read_at, home.events[-1].time))
         return drafted | {"has_history": has_history}
 
     @routes.get("/proof")
     def replay() -> dict[str, Any] | None:
-        return proof.state
+        return proof.state if proof else None
 
     return routes
 

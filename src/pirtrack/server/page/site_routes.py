@@ -4,64 +4,46 @@ from __future__ import annotations
 
 import hashlib
 import threading
-import tomllib
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, ConfigDict, with_config
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+from pydantic import BaseModel, Field
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
-from pirtrack.formats.site_file import MAX_SITE_BYTES, load_site, site_from_table
-from pirtrack.formats.site_text import rewritten, without_origins
+from pirtrack.formats.site_file import MAX_SITE_BYTES, load_site
+from pirtrack.formats.site_text import rewritten, with_origins
+from pirtrack.server.page.calibration_walks import Walks
+from pirtrack.server.page.drafts import DraftTable, checked, doubts, located
+from pirtrack.server.page.effects import effects
 from pirtrack.server.page.picture import FILE_PATTERN, Pictures, Placement
 from pirtrack.server.service import Service
-from pirtrack.site import Site
+from pirtrack.site import Name
 
 BACKUPS_KEPT = 100
-
-
-@with_config(ConfigDict(extra="allow"))
-class _Entry(TypedDict, total=False):
-    _origin: int
-
-
-@with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True))
-class DraftTable(TypedDict, total=False):
-    """The content of a site file. `checked` looks at the rest."""
-
-    version: int
-    name: str
-    residents: int
-    pets: int
-    room: list[_Entry]
-    door: list[_Entry]
-    zone: list[_Entry]
-    sensor: list[_Entry]
+MOST_DOUBTS = 3
 
 
 class Saving(BaseModel):
     site: DraftTable
     picture: Placement | None = None
+    text: str = Field("", max_length=MAX_SITE_BYTES)
+    """The file as the editor first read it. Every save starts from that, so an undo brings comments back too."""
     version: str | None
-    """Of the file that the draft was made from."""
-
-
-def checked(draft: DraftTable) -> Site:
-    """The site of an editor's draft. Its mistakes are named without a file."""
-    try:
-        return site_from_table(without_origins(draft), "")
-    except InputError as error:
-        raise InputError(str(error).removeprefix(": ")) from None
+    """Of the file and the picture that this save replaces."""
+    editor: Name | None = None
+    """The same for all saves of one draft, which never conflict with each other even if an answer was lost."""
 
 
 def router(service: Service) -> APIRouter:
-    routes = APIRouter()
-    pictures, saving_lock = Pictures(service.data / "picture"), threading.Lock()
+    routes, saving_lock = APIRouter(), threading.Lock()
+    pictures = Pictures(service.data / "picture")
+    walks = Walks(service.data / "calibration")
+    last_save: tuple[str | None, str | None] = (None, None)
 
     def content() -> bytes | None:
         return service.site_path.read_bytes() if service.site_path.exists() else None
@@ -69,36 +51,46 @@ def router(service: Service) -> APIRouter:
     @routes.get("/site")
     def read_site() -> dict[str, Any]:
         """From the file, which may have been changed by hand since the server read it."""
-        if (old := content()) is not None:
-            load_site(service.site_path)
-        table = None if old is None else tomllib.loads(old.decode("utf-8-sig"))
-        return {"site": table, "version": _version(old), "picture": pictures.placed(), "file": service.site_path.name}
+        with saving_lock:
+            if (old := content()) is not None:
+                load_site(service.site_path)
+            text, picture = (old or b"").decode("utf-8-sig"), pictures.placed()
+        stored = {"site": with_origins(text), "text": text, "picture": picture}
+        return stored | {"version": _version(old, picture), "file": service.site_path.name}
+
+    @routes.get("/site/version")
+    def read_version() -> str | None:
+        with saving_lock:
+            return _version(content(), pictures.placed())
 
     @routes.post("/site/check")
-    def check_site(site: Annotated[DraftTable, Body(embed=True)]) -> dict[str, str | None]:
+    def check_site(draft: Annotated[DraftTable, Body(embed=True, alias="site")]) -> dict[str, Any]:
         try:
-            checked(site)
+            site = checked(draft)
         except InputError as error:
-            return {"problem": str(error)}
-        return {"problem": None}
+            return {"problem": located(error, draft)._asdict(), "doubts": [], "effects": []}
+        doubtful = [remark._asdict() for remark in islice(doubts(site), MOST_DOUBTS)]
+        return {"problem": None, "doubts": doubtful, "effects": list(effects(service, walks, site))}
 
     @routes.post("/site")
     def save_site(saving: Saving) -> dict[str, str | None]:
-        site = checked(saving.site)
+        nonlocal last_save
+        site, new = checked(saving.site), rewritten(saving.text, saving.site).encode()
+        if len(new) > MAX_SITE_BYTES:
+            raise InputError(f"the site would be larger than {MAX_SITE_BYTES // 10**6} MB, the limit for its file")
         with saving_lock:
-            if _version(old := content()) != saving.version:
-                raise HTTPException(409, f"{service.site_path.name} was changed elsewhere meanwhile; discard, and redo")
-            new = rewritten((old or b"").decode("utf-8-sig"), saving.site).encode()
-            if len(new) > MAX_SITE_BYTES:
-                raise InputError(f"the site would be larger than {MAX_SITE_BYTES // 10**6} MB, the limit for its file")
+            before, after = _version(old := content(), pictures.placed()), _version(new, saving.picture)
+            if before not in (saving.version, after) and not (saving.editor and last_save == (saving.editor, before)):
+                raise HTTPException(409, f"{service.site_path.name} or its picture was changed elsewhere meanwhile")
             try:
                 if new != old:
                     _write(service, old, new)
                 pictures.place(saving.picture)
             except OSError as error:
                 raise InputError(f"could not save {service.site_path}: {error.strerror}") from None
+            last_save = saving.editor, after
             service.set_site(site)
-        return {"version": _version(new)}
+        return {"version": after}
 
     @routes.get("/picture")
     def placement() -> Placement | None:
@@ -118,8 +110,9 @@ def router(service: Service) -> APIRouter:
     return routes
 
 
-def _version(content: bytes | None) -> str | None:
-    return None if content is None else hashlib.sha256(content).hexdigest()
+def _version(content: bytes | None, picture: Placement | None) -> str | None:
+    placed = picture.model_dump_json() if picture else ""
+    return None if content is None else hashlib.sha256(content + placed.encode()).hexdigest()
 
 
 def _write(service: Service, old: bytes | None, new: bytes) -> None:
