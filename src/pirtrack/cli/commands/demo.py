@@ -14,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def demo(
-    example: Annotated[str, typer.Argument(help="flat, ceiling or wall, or a site file of yours.")] = "flat",
+    example: Annotated[str, typer.Argument(help="house, flat, ceiling or wall, or a site file of yours.")] = "house",
     picture: Annotated[
         Path | None, typer.Option(help="Instead of the page: track three minutes, draw their start, print the score.")
     ] = None,

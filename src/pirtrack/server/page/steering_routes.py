@@ -1,48 +1,79 @@
-"""Lets a visitor walk one more simulated person about."""
+"""Lets a visitor walk one more simulated person about, and has someone walk for an enrolment."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
 from pirtrack.errors import InputError
 from pirtrack.server.service import Service
 from pirtrack.server.sources.feeds import Simulation
-from pirtrack.site import Metres
+from pirtrack.site import Name, Point
 
 if TYPE_CHECKING:
     from pirtrack.simulation.walker import Walker
 
+PASSES = 36
+"""More than an enrolment needs, since some are left out."""
+
 
 class Goal(BaseModel):
-    x: Metres
-    y: Metres
+    room: str | None = None
+    """None sends the guest away."""
+    at: Point | None = None
 
 
 def router(service: Service) -> APIRouter:
     routes = APIRouter()
     guest: Walker | None = None
 
+    def simulation() -> Simulation:
+        if not isinstance(service.feed, Simulation):
+            raise InputError("only a simulated person can be steered")
+        return service.feed
+
     @routes.post("/steer")
     def steer(goal: Goal) -> dict[str, int | None]:
-        """The guest comes in by a door at the first goal, and leaves for one that is in no room."""
+        """The guest comes in by a door at the first goal."""
         from pirtrack.simulation.floor import Spot
         from pirtrack.simulation.habits import AWAY
 
         nonlocal guest
-        if not isinstance(service.feed, Simulation):
-            raise InputError("only a simulated person can be steered")
-        with service.feed.steering() as world:
-            room = world.floor.room_at(goal.x, goal.y)
+        with simulation().steering() as world:
+            floor, rng, spot = world.floor, world.dice.rng, AWAY
+            if goal.room is not None:
+                if goal.room not in world.site.room_named:
+                    raise InputError(f"there is no room {goal.room!r}")
+                spot = Spot(goal.room, *goal.at) if goal.at else floor.random_spot(goal.room, rng)
             if guest is None or guest not in world.people:
-                if room is None:
+                if spot is AWAY:
                     return {"track": None}
-                way_in = world.floor.doors_between(AWAY.room, room, world.dice.rng)
-                guest = world.add_person(start=AWAY if way_in else Spot(room, goal.x, goal.y))
-            if not (guest.steer(goal.x, goal.y) if room else guest.go_to(AWAY)):
+                guest = world.add_person(start=AWAY if floor.doors_between(AWAY.room, spot.room, rng) else spot)
+            # Where rooms overlap, as storeys and unmeasured ones do, a point does not say which is meant.
+            is_plain = floor.room_at(spot.x, spot.y) == spot.room
+            if not (guest.steer(spot.x, spot.y) if is_plain else guest.go_to(spot)):
                 raise InputError("no door leads there")
             return {"track": world.people.index(guest) + 1}
+
+    @routes.post("/pace", status_code=204)
+    def pace_for(name: Annotated[Name, Body()], room: Annotated[Name, Body()]) -> None:
+        """Whoever has that name walks. For a new name it is the guest, unless they have another already."""
+        from pirtrack.server.demo_people import pace, way_through
+        from pirtrack.simulation.habits import AWAY
+
+        nonlocal guest
+        with simulation().steering() as world:
+            if room not in world.site.room_named:
+                raise InputError(f"there is no room {room!r}")
+            walker = next((one for one in world.people if one.name == name), None)
+            if way_through(world.floor, room) is None:
+                return  # whoever happens to pass is enrolled
+            if walker is None:
+                if guest is None or guest not in world.people or guest.name:
+                    guest = world.add_person(start=AWAY)
+                walker, guest.name = guest, name
+            pace(walker, room, PASSES)
 
     return routes
