@@ -45,7 +45,7 @@ def test_a_visitor_steers_someone_and_looks_round_on_a_phone(page, plan, press, 
         "Edit site": ".tool",
     }
     for view, selector in shown.items():
-        page.get_by_role("link", name=view).click()
+        page.open_view(view)
         expect(page.locator(selector).first).to_be_visible()
         assert page.locator("main").evaluate("main => main.scrollWidth") == 360, view
     assert httpx.get(f"{demo}/api/status", trust_env=False).json()["simulated"]

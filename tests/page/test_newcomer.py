@@ -22,14 +22,14 @@ def test_from_an_empty_folder(page, plan, press, recording, tmp_path):
         trace_a_picture(page, plan, press, tmp_path)
         draw_the_wall_room(page, plan, press)
         check_the_file(load_site(tmp_path / "home.toml"))
-        page.get_by_role("link", name="Live").click()
+        page.open_view("Live")
         see_someone_move(page)
         expect(page.locator(".count-row.occupied .name").first).to_have_text(ROOM)
         assert page.locator(".picture image").bounding_box()["width"] == pytest.approx(
             plan.pixel(8, 0)[0] - plan.pixel(0, 0)[0], rel=0.02
         )
         look_back(page, press, server)
-        page.get_by_role("link", name="Live").click()
+        page.open_view("Live")
         expect(page.locator(".connection")).to_have_text("Live")
         assert page.complaints == []
 
@@ -82,7 +82,7 @@ def see_someone_move(page):
 
 def look_back(page, press, server):
     eventually(lambda: server.get("history/dwell")["zones"].get(ZONE, {}).get("occupied_seconds", 0) > 4)
-    page.get_by_role("link", name="History").click()
+    page.open_view("History")
     expect(page.locator(".dwell-row .name")).to_have_text([ROOM, ZONE])
     expect(page.locator(".map image")).to_be_attached()
     start = server.get("history/span")["start"]
@@ -94,7 +94,7 @@ def look_back(page, press, server):
     expect(page.get_by_role("button", name="Play")).to_be_visible()
 
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download CSV").click()
+        page.get_by_role("link", name="Tracks").click()
     with download.value.path().open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["zone"]]
     assert {(row["room"], row["zone"]) for row in rows} == {(ROOM, f"'{ZONE}")}

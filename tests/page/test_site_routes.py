@@ -31,7 +31,10 @@ def test_a_mistake_is_named_and_nothing_is_written(client, tmp_path):
     assert not (tmp_path / "home.toml").exists()
 
 
-@pytest.mark.parametrize("site", [{}, {"room": "den"}, {"room": 3}, {"room": [{"name": "a", "_origin": [1]}]}])
+@pytest.mark.parametrize(
+    "site",
+    [{}, {"room": "den"}, ROOM | {"pets": None, "name": []}, {"room": 3}, {"room": [{"name": "a", "_origin": [1]}]}],
+)
 def test_a_draft_of_the_wrong_shape_is_refused(client, site):
     assert save(client, site).status_code in (400, 422)
 
@@ -39,9 +42,28 @@ def test_a_draft_of_the_wrong_shape_is_refused(client, site):
 def test_a_change_made_elsewhere_is_not_overwritten(client, tmp_path):
     version = save(client, ROOM).json()["version"]
     (tmp_path / "home.toml").write_text(by_hand := '[[room]]\nname = "typed"\n')
-    assert save(client, {"room": [{"name": "drawn", "_origin": 0}]}, version).status_code == 409
+    assert save(client, {"room": [{"name": "drawn"}]}, version).status_code == 409
     assert (tmp_path / "home.toml").read_text() == by_hand
-    assert client.get("/api/page/site").json()["site"] == {"room": [{"name": "typed"}]}
+    assert client.get("/api/page/site").json()["site"]["room"] == [{"name": "typed", "_origin": 0}]
+
+
+def test_a_picture_that_was_saved_elsewhere_is_a_conflict_but_the_same_save_twice_is_none(client):
+    version, picture = save(client, ROOM).json()["version"], {"file": f"{0:016}.webp", "width": 5, "height": 5}
+    assert [save(client, ROOM, version, picture).status_code for _ in range(2)] == [200, 200]
+    assert save(client, ROOM, version).status_code == 409
+    assert client.get("/api/page/picture").json()["width"] == 5
+
+
+def test_a_door_with_a_mistake_is_called_by_its_rooms(client):
+    draft = ROOM | {"door": [{"joins": ["den", "outside"]}, {"joins": ["den", "hall"]}]}
+    problem = client.post("/api/page/site/check", json={"site": draft}).json()["problem"]
+    assert problem == {"text": "the door between den and hall: there is no room 'hall'", "part": "door", "number": 1}
+
+
+def test_a_picture_with_16_bits_a_pixel_keeps_its_greys(client):
+    name = client.post("/api/page/picture", content=encoded(Image.new("I;16", (9, 9), 0x4000), "PNG")).json()["file"]
+    with Image.open(io.BytesIO(client.get(f"/api/page/picture/{name}").content)) as kept:
+        assert kept.getpixel((4, 4)) == pytest.approx((64, 64, 64), abs=3)
 
 
 def test_only_the_pixels_of_a_picture_are_kept(client):

@@ -77,7 +77,8 @@ class Access:
             return error_response(403, "requests from other web sites are refused")
         if path in OPEN_PATHS or path.startswith(STATIC) or self.is_admitted(request):
             return None
-        return error_response(401, "log in first") if path.startswith("/api/") else RedirectResponse("/login", 303)
+        login = "../" * (path.count("/") - 1) + "login"  # relative, since a proxy may serve the page under a prefix
+        return error_response(401, "log in first") if path.startswith("/api/") else RedirectResponse(login, 303)
 
     def _is_owner(self, request: HTTPConnection) -> bool:
         client = request.scope.get("client")

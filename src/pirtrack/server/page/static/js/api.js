@@ -3,6 +3,7 @@
 /** A failure with a message that is meant for the user. */
 export class Refusal extends Error {}
 export class Unreachable extends Refusal {}
+export class Conflict extends Refusal {}
 
 export function address(path, query = {}) {
   const pairs = Object.entries(query).flatMap(([key, value]) => [value].flat().map((one) => [key, one]));
@@ -17,10 +18,14 @@ async function request(url, options) {
   } catch {
     throw new Unreachable("The server cannot be reached.");
   }
-  if (response.status === 401) location = "login";
+  if (response.status === 401) location = `login${location.hash}`;
   const content = text && response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : null;
-  if (!response.ok) throw new Refusal(content?.detail ?? `The server answered ${response.status}.`);
-  return content;
+  if (response.ok) return content;
+  // What a proxy answers in place of a server that is down.
+  if ([502, 503, 504].includes(response.status) && !content) throw new Unreachable("The server cannot be reached.");
+  throw new (response.status === 409 ? Conflict : Refusal)(
+    content?.detail ?? `The server answered ${response.status}.`,
+  );
 }
 
 export const get = (path, query) => request(address(path, query));

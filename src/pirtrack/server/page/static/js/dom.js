@@ -36,6 +36,17 @@ export function show(parent, ...children) {
   parent.replaceChildren(...present(children));
 }
 
+/** Returns a function that shows `build()` in the parent whenever `content` has changed, and keeps the focus. */
+export function refiller(parent) {
+  let shown;
+  return (content, build) => {
+    if (shown === (shown = JSON.stringify([content]))) return;
+    const focus = parent.contains(document.activeElement) && document.activeElement.dataset.focus;
+    show(parent, build());
+    if (focus) [...parent.querySelectorAll("[data-focus]")].find((one) => one.dataset.focus === focus)?.focus();
+  };
+}
+
 /** Writing the same text again would still cost a layout. */
 export function setText(element, text) {
   if (element.textContent !== String(text)) element.textContent = text;

@@ -11,6 +11,15 @@ export const clock = formatter({ timeStyle: "short" });
 export const day = formatter({ month: "short", day: "numeric" });
 export const moment = formatter({ dateStyle: "medium", timeStyle: "medium" });
 
+const ranges = new Intl.DateTimeFormat(undefined, {
+  weekday: "short",
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
+export const period = (start, end) => ranges.formatRange(start * 1000, end * 1000);
+
 export function duration(seconds) {
   if (seconds < 59.5) return `${Math.round(seconds)} s`;
   const minutes = Math.round(seconds / 60);
@@ -24,6 +33,7 @@ export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%
 export const chance = (probability) => percent(Math.min(probability, 0.99)); // rounding must not claim certainty
 export const metres = (length) => `${length.toFixed(2)} m`;
 export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+export const listed = (words) => new Intl.ListFormat("en-GB").format(words);
 export const shortId = (id) => id.replace(/^binary_sensor\./, "");
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

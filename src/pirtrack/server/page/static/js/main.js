@@ -51,7 +51,7 @@ function showNotices() {
 }
 
 const [simulated, connection] = [badge("Simulated"), h("span.connection")];
-const logOut = h("form", { method: "post", action: "logout" }, iconButton("lock", "Log out", null, { type: "submit" }));
+const logOut = h("form", { method: "post", action: "logout" }, button("Log out", null, { type: "submit" }));
 
 function showStatus() {
   [simulated.hidden, logOut.hidden] = [!server.status.simulated, !server.status.login];

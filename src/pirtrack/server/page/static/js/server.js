@@ -40,6 +40,18 @@ class Server extends EventTarget {
     }
   }
 
+  /** Runs `work`, and again after each outage that gets in its way. */
+  async insist(work, signal) {
+    while (!signal.aborted) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof Unreachable)) throw error;
+      }
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+
   connect() {
     const url = new URL(address("live", { pulse: true }), location);
     url.protocol = url.protocol.replace("http", "ws");

@@ -19,6 +19,7 @@ export class Traces {
   /** A canvas that shows this sensor for as long as it is in the page. */
   chart(sensor) {
     const canvas = h("canvas.trace", { role: "img", "aria-label": `The signal of ${sensor.id}` });
+    canvas.classList.toggle("switch", sensor.kind !== "analog");
     this.#charts.set(sensor.id, { sensor, canvas, samples: [] });
     this.#askedAt = -Infinity;
     return canvas;

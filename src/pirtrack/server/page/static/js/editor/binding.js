@@ -1,58 +1,73 @@
 // The channels and topics that the server has heard, each lighting up as someone waves at its sensor.
 
-import { h, icon, setText } from "../dom.js";
-import { card, note } from "../widgets.js";
-import { setKind } from "./edits.js";
+import { h, icon, refiller, setText } from "../dom.js";
+import { button, card, note } from "../widgets.js";
+import { bind, boundTo, isWavedAt, ownerOf } from "./channels.js";
 
 const MOST_ROWS = 40;
+const OFFER_MS = 8000; // time to walk back from the sensor
+const HOW = "Wave at the sensor, then click the one that lights up. One that is taken is swapped; its own is let go.";
+const SILENT = "Nothing has been heard yet. Start the server with --serial, --mqtt or --hass, or type the id above.";
 
-export const isWavedAt = (heard) => heard.activity > 0.3;
+const keyOf = (heard) => JSON.stringify([heard.id, heard.topic]);
 
-/** As the server will bind them. A device's only switch, or its first, may have any id that is not another's. */
-export function boundTo({ id, kind, topic }, heard) {
-  if (heard.topic && heard.topic !== topic) return false;
-  const named = [heard.id, heard.label].some((name) => name.toLowerCase() === id.toLowerCase());
-  const first = heard.topic && kind !== "analog" && ["", "Switch1"].includes(heard.label);
-  return named || Boolean(first && !/Switch\d+$/.test(id));
-}
-
-/** Returns the card, and `update(heard)` to call with each fresh list. */
+/** Returns the card, an offer to lay over the plan, and `update(heard)` to call with each fresh list. */
 export function bindingCard(draft, sensor) {
-  const [list, advice] = [h(".rows.heard"), note()];
-  const rows = new Map();
+  const [list, how, unheard] = [h(".rows.heard"), note(), h("p.advice")];
+  const offer = h(".offer.floating");
+  const [rows, showOffer] = [new Map(), refiller(offer)];
+  let [latest, waving] = [null, null];
 
-  function bind(heard) {
-    sensor.id = heard.id;
-    if (heard.topic) sensor.topic = heard.topic;
-    else delete sensor.topic;
-    if (sensor.kind !== "contact") setKind(draft.site, sensor, heard.kind === "analog" ? "analog" : "binary");
-    draft.commit();
-  }
-
-  function row(heard) {
-    const owner = draft.site.sensor.find((other) => boundTo(other, heard));
-    const taken = owner && owner !== sensor;
-    return h(
-      "button",
-      { onclick: () => bind(heard), disabled: taken, "aria-pressed": owner === sensor, title: heard.topic ?? heard.id },
-      h("i.meter"),
-      h("span.name", {}, heard.id),
-      owner === sensor ? icon("check") : h("span.note", {}, taken ? `in ${owner.room}` : heard.source),
+  function addRow(heard) {
+    const mark = h("span.note");
+    const attributes = { onclick: () => bind(draft, sensor, row.heard), title: heard.topic ?? heard.id };
+    const element = list.appendChild(
+      h(
+        "button",
+        attributes,
+        h("i.meter"),
+        h("span.name", {}, heard.topic && !heard.label ? heard.topic : heard.id),
+        mark,
+      ),
     );
+    const row = { element, showMark: refiller(mark) };
+    rows.set(keyOf(heard), row);
   }
 
   function update(all) {
     // Rows never change places under the pointer. Beyond the limit, only a channel that is waved at joins them.
     for (const heard of all) {
-      const key = JSON.stringify([heard.id, heard.topic]);
-      if (!rows.has(key) && (rows.size < MOST_ROWS || isWavedAt(heard) || boundTo(sensor, heard))) {
-        rows.set(key, list.appendChild(row(heard)));
-      }
-      rows.get(key)?.classList.toggle("waving", isWavedAt(heard));
+      const wanted = rows.size < MOST_ROWS || isWavedAt(heard) || boundTo(sensor, heard);
+      if (!rows.has(keyOf(heard)) && wanted) addRow(heard);
+      const row = rows.get(keyOf(heard));
+      if (!row) continue;
+      const owner = ownerOf(draft.site, (row.heard = heard));
+      const mark = owner === sensor ? null : owner ? `swap with ${owner.room ?? owner.name}` : heard.source;
+      row.element.classList.toggle("waving", isWavedAt(heard));
+      row.element.setAttribute("aria-pressed", owner === sensor);
+      row.showMark(mark, () => mark ?? icon("check"));
     }
-    const silent = "Nothing has been heard yet. Start the server with --serial or --mqtt, or type the id above.";
-    setText(advice, rows.size ? "Wave at the sensor, then click the one that lights up." : silent);
+    setText(how, rows.size ? HOW : SILENT);
+    const bound = all.some((heard) => boundTo(sensor, heard));
+    setText(unheard, rows.size && !bound ? `Nothing has been heard from “${sensor.topic ?? sensor.id}”.` : "");
+    offerLatest(all.filter(isWavedAt));
   }
 
-  return { element: card("Channel", advice, list), update };
+  /** On a phone the list is out of sight, so the channel that lit up last is offered on the plan. */
+  function offerLatest(lit) {
+    const fresh = waving && lit.find((heard) => !waving.has(keyOf(heard)));
+    waving = new Set(lit.map(keyOf));
+    if (fresh) latest = { heard: fresh, until: Date.now() + OFFER_MS };
+    const heard = latest?.until > Date.now() && !boundTo(sensor, latest.heard) && latest.heard;
+    showOffer(
+      heard && keyOf(heard),
+      () =>
+        heard && [
+          h("span.name", {}, `${heard.topic ?? heard.id} lit up`),
+          button("Use it", () => bind(draft, sensor, heard), { kind: "primary" }),
+        ],
+    );
+  }
+
+  return { element: card("Channel", unheard, how, list), offer, update };
 }

@@ -1,21 +1,39 @@
-// The site while it is being edited, with undo. Its shape is that of the site file.
+// The site while it is being edited, with undo. Its shape is that of the site file, plus keys that begin with "_".
 
 import { get, post } from "../api.js";
+import { doorsOfContacts } from "../plan/contacts.js";
+import { randomKey, tabNotes } from "../preferences.js";
+import { settle } from "./doors.js";
+import { Identities } from "./identities.js";
 
 export const PARTS = ["room", "door", "zone", "sensor"];
 const MOST_UNDOS = 200;
+const KEPT_OVER_RELOAD = ["text", "version", "file", "editor", "saved", "present", "identities"];
 
 /** Emits "change" when the site or picture has changed, and "select" when what the panel shows must be built anew. */
 export class Draft extends EventTarget {
   selected = null;
-  #keys = 0;
+  /** What the last step did beside what was asked, in words. */
+  remarks = [];
+
+  /** Keeps what there is, with its undo steps, unless it is unchanged and the file is not. */
+  async open() {
+    if (!this.site) this.#resume();
+    const known = this.version;
+    const outdated = !this.site || (await get("page/site/version")) !== known;
+    if (outdated && !this.dirty && !this.saving && known === this.version) await this.load();
+  }
 
   async load() {
-    const { site, picture, version, file } = await get("page/site");
-    Object.assign(this, { site: { ...(site ?? { name: "Home" }) }, picture, version, file, selected: null });
-    for (const part of PARTS) this.site[part] = (site?.[part] ?? []).map((entry) => this.#keyed(entry));
-    [this.saved, this.origins] = [this.#snapshot(), this.#places()];
-    [this.past, this.future, this.present] = [[], [], this.saved];
+    const { site, picture, text, version, file } = await get("page/site");
+    Object.assign(this, { site: version ? site : { name: "Home", ...site }, picture, text, version, file });
+    for (const part of PARTS) for (const entry of this.site[part]) entry._key = randomKey();
+    for (const [contact, door] of doorsOfContacts(this.site)) contact._door = door._key;
+    this.identities = new Identities().recording(this.site, this.site);
+    [this.editor, this.past, this.future] = [randomKey(), [], []];
+    this.saved = this.present = this.#snapshot();
+    this.#changed();
+    this.select(null);
   }
 
   get dirty() {
@@ -28,27 +46,40 @@ export class Draft extends EventTarget {
 
   select(entry) {
     this.selected = entry ?? null;
-    this.#emit("select");
+    this.dispatchEvent(new Event("select"));
   }
 
   add(part, entry) {
-    this.site[part].push(this.#keyed(entry));
+    this.site[part].push({ _key: randomKey(), ...entry });
     return this.site[part].at(-1);
   }
 
   /** Shows what has been altered in place, without making it a step to undo: for the middle of a drag. */
   preview() {
-    this.#emit("change");
+    this.dispatchEvent(new Event("change"));
   }
 
   /** Makes what has been altered in place one step. `rebuild` is false while the user is typing in the panel. */
   commit({ rebuild = true } = {}) {
     if (this.#snapshot() !== this.present) {
-      [this.past, this.future] = [[...this.past, this.present].slice(-MOST_UNDOS), []];
-      this.present = this.#snapshot();
+      this.remarks = settle(this.site, JSON.parse(this.present).site);
+      this.#step(this.#snapshot());
     }
-    this.#emit("change");
+    this.#changed();
     if (rebuild) this.select(this.partOf(this.selected) && this.selected);
+  }
+
+  /** Drops what has been altered in place since the last step. */
+  revert() {
+    Object.assign(this, JSON.parse(this.present));
+    this.#changed();
+    this.select(PARTS.flatMap((part) => this.site[part]).find(({ _key }) => _key === this.selected?._key));
+  }
+
+  /** Goes back to what was saved, as a step that can be undone. */
+  discard() {
+    this.#step(this.saved);
+    this.revert();
   }
 
   undo() {
@@ -59,53 +90,61 @@ export class Draft extends EventTarget {
     this.#travel(this.future, this.past);
   }
 
-  /** The site as the server takes it. Each entry that is in the file says where, so that its comments follow it. */
+  /** The site as the server takes it. Each entry that was in the file says where, so that its comments follow it. */
   table() {
-    const entries = (part) =>
-      this.#inFileOrder(part).map(({ key, ...entry }) => ({ ...entry, _origin: this.origins.get(key) }));
-    return { ...this.site, ...Object.fromEntries(PARTS.map((part) => [part, entries(part)])) };
+    const bare = (entry) => Object.fromEntries(Object.entries(entry).filter(([key]) => !/^_(?!origin)/.test(key)));
+    const site = this.identities.writtenInto(this.site);
+    return { ...site, ...Object.fromEntries(PARTS.map((part) => [part, site[part].map(bare)])) };
   }
 
   async save() {
-    const [saved, origins] = [this.present, this.#places()];
+    const { picture, text, version, editor, present } = this;
+    const [site, keyed] = [this.table(), structuredClone(this.site)];
     this.saving = true;
-    this.#emit("change");
+    this.preview();
     try {
-      const { version } = await post("page/site", { site: this.table(), picture: this.picture, version: this.version });
-      Object.assign(this, { version, saved, origins });
+      this.version = (await post("page/site", { site, picture, text, version, editor })).version;
+      [this.saved, this.identities] = [present, this.identities.recording(keyed, site)];
     } finally {
       this.saving = false;
-      this.#emit("change");
+      this.#changed();
     }
   }
 
-  #inFileOrder(part) {
-    const place = ({ key }) => this.origins?.get(key) ?? Number.MAX_SAFE_INTEGER;
-    return this.site[part].toSorted((a, b) => place(a) - place(b));
-  }
-
-  #places() {
-    return new Map(PARTS.flatMap((part) => this.#inFileOrder(part).map(({ key }, place) => [key, place])));
-  }
-
-  #keyed(entry) {
-    return { ...entry, key: ++this.#keys };
+  /** Lets the next save replace what was saved elsewhere. A picture that only the other has changed stays theirs. */
+  async overrule() {
+    const { version, picture } = await get("page/site");
+    if (JSON.stringify(this.picture) === JSON.stringify(JSON.parse(this.saved).picture)) this.picture = picture;
+    this.version = version;
+    this.commit();
   }
 
   #snapshot() {
     return JSON.stringify({ site: this.site, picture: this.picture });
   }
 
+  #step(snapshot) {
+    if (snapshot === this.present) return;
+    [this.past, this.future, this.present] = [[...this.past, this.present].slice(-MOST_UNDOS), [], snapshot];
+  }
+
   #travel(from, to) {
     if (!from.length) return;
     to.push(this.present);
     this.present = from.pop();
-    Object.assign(this, JSON.parse(this.present));
-    this.#emit("change");
-    this.select(PARTS.flatMap((part) => this.site[part]).find(({ key }) => key === this.selected?.key));
+    this.revert();
   }
 
-  #emit(type) {
-    this.dispatchEvent(new Event(type));
+  #changed() {
+    tabNotes.set("draft", this.dirty ? JSON.stringify(KEPT_OVER_RELOAD.map((key) => [key, this[key]])) : null);
+    this.preview();
+  }
+
+  #resume() {
+    const kept = tabNotes.get("draft");
+    if (!kept) return;
+    Object.assign(this, Object.fromEntries(JSON.parse(kept)));
+    Object.assign(this, JSON.parse(this.present), { past: [this.saved], future: [] });
+    this.identities = new Identities(this.identities.saved);
   }
 }

@@ -4,80 +4,53 @@ import {
   add,
   bearing,
   bounds,
+  centimetres,
   contains,
   distance,
-  least,
   middle,
   nearestWall,
   rectangle,
-  towards,
 } from "../plan/geometry.js";
 import { OUTSIDE } from "../plan/layout.js";
+import { storeyOf } from "../plan/storeys.js";
+import { contactsOf, drawnRooms, moveDoor, roomContaining, WALL_M, wallNear } from "./doors.js";
 
 const CEILING_M = 2.5;
 const WALL_MOUNT_M = 1.1;
-const ON_WALL_M = 0.3;
 const VIEW_KEYS = ["sees", "radius", "heading", "fov", "range", "facets"];
 
-export const centimetres = (point) => point.map((value) => Math.round(value * 100) / 100);
+/** Contacts have their door's place, and phones have none. */
+export const isPlaced = (entry) =>
+  Boolean(entry?.outline ?? entry?.position ?? entry?.at) || ["contact", "person"].includes(entry?.kind);
 
-export const isPlaced = (entry) => Boolean(entry?.outline ?? entry?.position ?? entry?.at ?? entry?.leads_to);
+export const labelOf = (entry) => entry.id ?? entry.name ?? entry.joins.join(" – ");
+
+export const roomNamed = (site, name) => site.room.find((room) => room.name === name);
 
 /** The stem with the lowest number that none of these entries has as its name or id. */
 export function freeName(stem, entries) {
-  const taken = new Set(entries.map(({ name, id }) => name ?? id));
+  const taken = new Set(entries.map(labelOf));
   for (let number = 1; ; number++) if (!taken.has(`${stem}${number}`)) return `${stem}${number}`;
 }
 
-const drawn = (site) => site.room.filter((room) => room.outline);
-const roomContaining = (site, point) => drawn(site).findLast((room) => contains(room.outline, point));
-
-function wallNear(site, point, reach) {
-  const walls = drawn(site).map((room) => ({ room, ...nearestWall(room.outline, point) }));
-  return least(
-    walls.filter(({ gap }) => gap <= reach),
-    ({ gap }) => gap,
-  );
-}
-
-export const roomNear = (site, point) => roomContaining(site, point) ?? wallNear(site, point, ON_WALL_M)?.room;
-
-/** The `at` and `joins` of a door in the wall nearest to a point, or null where no wall is within reach. */
-export function doorAt(site, point, reach) {
-  const wall = wallNear(site, point, reach);
-  if (!wall) return null;
-  const sides = [90, -90].map((turn) => roomContaining(site, towards(wall.at, wall.heading + turn, ON_WALL_M)));
-  const other = sides.find((room) => room && room !== wall.room);
-  return { joins: [wall.room.name, other?.name ?? OUTSIDE], at: centimetres(wall.at) };
-}
-
-/** Moves a door to other rooms. Its contact goes with it. */
-export function rejoin(site, door, joins) {
-  for (const contact of contactsOf(site, door)) Object.assign(contact, contactSides(joins));
-  door.joins = joins;
+export function roomNear(site, storey, point) {
+  const rooms = drawnRooms(site, storey);
+  return roomContaining(rooms, point) ?? wallNear(rooms, point, WALL_M)?.room;
 }
 
 /** Gives a known entry the geometry of one that has just been drawn. */
-export function place(site, entry, { name, id, kind, joins, ...geometry }) {
-  if (joins) rejoin(site, entry, joins);
-  if (entry.sees) return Object.assign(entry, { position: geometry.position });
+export function place(entry, { name, id, kind, floor, ...geometry }) {
+  if (entry.sees || entry.kind === "activity")
+    return Object.assign(entry, { room: geometry.room, position: geometry.position });
   return Object.assign(entry, geometry);
 }
-
-export function contactSides(joins) {
-  const [room, leads_to] = joins[0] === OUTSIDE ? joins.toReversed() : joins;
-  return { room, leads_to };
-}
-
-export const contactsOf = (site, { joins }) =>
-  site.sensor.filter(({ room, leads_to }) => joins.includes(room) && joins.includes(leads_to));
 
 /** An on/off sensor at a point. One on a wall is aimed into its room. */
 export function sensorAt(site, room, point) {
   const sensor = { id: freeName("sensor", site.sensor), kind: "binary", room: room.name };
   if (!room.outline) return sensor;
   sensor.position = [...centimetres(point), CEILING_M];
-  if (nearestWall(room.outline, point).gap < ON_WALL_M) setView(site, sensor, "heading");
+  if (nearestWall(room.outline, point).gap < WALL_M) setView(site, sensor, "heading");
   return sensor;
 }
 
@@ -87,8 +60,9 @@ export const viewKind = (sensor) => ["sees", "radius", "heading"].find((key) => 
 export function setView(site, sensor, kind) {
   const wasOnWall = viewKind(sensor) === "heading";
   for (const key of VIEW_KEYS) delete sensor[key];
-  if (kind === "room") return;
-  const outline = site.room.find(({ name }) => name === sensor.room)?.outline ?? rectangle([0, 0], [3, 3]);
+  const drawn = roomNamed(site, sensor.room)?.outline;
+  if (kind === "room") return void (drawn || delete sensor.position);
+  const outline = drawn ?? rectangle([0, 0], [3, 3]);
   const at = sensor.position?.slice(0, 2) ?? centimetres(middle(outline));
   const height = wasOnWall === (kind === "heading") ? sensor.position?.[2] : null;
   sensor.position = [...at, height ?? (kind === "heading" ? WALL_MOUNT_M : CEILING_M)];
@@ -100,33 +74,55 @@ export function setView(site, sensor, kind) {
   }
 }
 
+export const hasHold = ({ kind }) => ["binary", "presence"].includes(kind);
+
 export function setKind(site, sensor, kind) {
   sensor.kind = kind;
+  if (!hasHold(sensor)) delete sensor.hold;
   if (kind !== "analog") delete sensor.full_scale;
-  else if (viewKind(sensor) === "room") setView(site, sensor, "radius");
+  if (kind === "activity") setView(site, sensor, "room");
+  if (kind === "analog" && viewKind(sensor) === "room") setView(site, sensor, "radius");
+}
+
+/** Unless it is in that room already, it goes to the room's middle, or loses its place where that has no outline. */
+export function setRoom(site, sensor, name) {
+  const { outline } = roomNamed(site, (sensor.room = name));
+  const at = sensor.position;
+  if (!at || (outline && (contains(outline, at) || nearestWall(outline, at).gap <= WALL_M))) return;
+  if (outline) sensor.position = [...centimetres(middle(outline)), at[2]];
+  setView(site, sensor, outline || sensor.kind === "analog" ? viewKind(sensor) : "room");
 }
 
 export function renameRoom(site, room, name) {
   const renamed = (old) => (old === room.name ? name : old);
   for (const door of site.door) door.joins = door.joins.map(renamed);
   for (const sensor of site.sensor) {
-    sensor.room = renamed(sensor.room);
-    if (sensor.leads_to) sensor.leads_to = renamed(sensor.leads_to);
+    for (const key of ["room", "leads_to"]) if (sensor[key]) sensor[key] = renamed(sensor[key]);
   }
   room.name = name;
 }
 
+/** A zone has no storey, so one that also lies in another room is not this room's alone. */
+const zonesIn = (site, room) =>
+  site.zone.filter(({ outline }) => {
+    const holders = drawnRooms(site, null).filter((one) => contains(one.outline, middle(outline)));
+    return holders.length === 1 && holders[0] === room;
+  });
+
+/** By part, what cannot stay without an entry. */
+export function dependants(site, part, entry) {
+  if (part !== "room") return { sensor: part === "door" ? contactsOf(site, entry) : [] };
+  return {
+    sensor: site.sensor.filter(({ room, leads_to }) => [room, leads_to].includes(entry.name)),
+    door: site.door.filter(({ joins }) => joins.includes(entry.name)),
+    zone: zonesIn(site, entry),
+  };
+}
+
 export function remove(site, part, entry) {
-  const drop = (from, gone) => (site[from] = site[from].filter((other) => !gone(other)));
-  const contacts = part === "door" ? contactsOf(site, entry) : [];
-  drop(part, (other) => other === entry);
-  drop(
-    "sensor",
-    (sensor) => contacts.includes(sensor) && !site.door.some((door) => contactsOf(site, door).includes(sensor)),
-  );
-  if (part !== "room") return;
-  drop("door", ({ joins }) => joins.includes(entry.name));
-  drop("sensor", ({ room, leads_to }) => [room, leads_to].includes(entry.name));
+  for (const [from, gone] of [...Object.entries(dependants(site, part, entry)), [part, [entry]]]) {
+    site[from] = site[from].filter((other) => !gone.includes(other));
+  }
 }
 
 /** Returns a function that puts an entry at an offset from where it is now. A room takes its contents along. */
@@ -135,26 +131,23 @@ export function mover(site, part, entry) {
     part !== "room"
       ? []
       : [
-          ...site.sensor.filter(({ room }) => room === entry.name),
-          ...site.zone.filter((zone) => contains(entry.outline, middle(zone.outline))),
+          ...site.sensor.filter(({ room, kind }) => room === entry.name && kind !== "contact"),
+          ...zonesIn(site, entry),
           ...site.door.filter(({ joins }) => joins.includes(entry.name) && joins.includes(OUTSIDE)),
         ];
   const starts = [entry, ...contents].map((one) => [one, structuredClone(one)]);
+  const own = (entry.joins ?? [entry.room]).map((name) => roomNamed(site, name)).find((room) => room?.outline);
   return (offset) => {
     const shift = (point) => [...centimetres(add(point, offset)), ...point.slice(2)];
     for (const [one, start] of starts) {
       for (const key of ["outline", "sees"]) if (start[key]) one[key] = start[key].map(shift);
       for (const key of ["position", "at"]) if (start[key]) one[key] = shift(start[key]);
     }
-    if (part === "sensor" && !entry.leads_to) {
-      const own = site.room.find(({ name }) => name === starts[0][1].room);
-      const stays = !own?.outline || nearestWall(own.outline, entry.position).gap < 0.05;
-      entry.room = ((stays ? own : roomNear(site, entry.position)) ?? own ?? {}).name ?? entry.room;
-    }
-    const door = part === "door" && doorAt(site, entry.at, Infinity);
-    if (door) {
-      entry.at = door.at;
-      if (!door.joins.every((name) => entry.joins.includes(name))) rejoin(site, entry, door.joins);
+    if (!own) return;
+    if (part === "door") moveDoor(site, entry, storeyOf(own), entry.at);
+    if (part === "sensor") {
+      const onItsWall = nearestWall(own.outline, entry.position).gap < 0.05;
+      entry.room = ((!onItsWall && roomNear(site, storeyOf(own), entry.position)) || own).name;
     }
   };
 }

@@ -1,9 +1,8 @@
 // The grips on the selected part: corners, walls, and a sensor's aim or radius.
 
 import { svg } from "../dom.js";
-import { add, bearing, distance, edges, times, towards } from "../plan/geometry.js";
+import { add, bearing, centimetres, distance, edges, times, towards } from "../plan/geometry.js";
 import { pin, points } from "../plan/stage.js";
-import { centimetres } from "./edits.js";
 
 const AIM_M = 1.2;
 

@@ -2,8 +2,9 @@
 
 import { post, Refusal } from "../api.js";
 import { h } from "../dom.js";
-import { distance } from "../plan/geometry.js";
+import { centimetres, distance } from "../plan/geometry.js";
 import { ask, button, card, field, iconButton, note } from "../widgets.js";
+import { PARTS } from "./draft.js";
 
 const MOST_BYTES = 20e6;
 
@@ -15,6 +16,7 @@ export function pictureCard(draft, tools) {
     if (file.size > MOST_BYTES) throw new Refusal(`the picture is larger than ${MOST_BYTES / 1e6} MB, the limit`);
     draft.picture = await post("page/picture", file);
     draft.commit();
+    tools.traced = false;
     tools.floor.fit();
     tools.pick("scale");
   }
@@ -38,14 +40,31 @@ export function pictureCard(draft, tools) {
 }
 
 /** Asks how far apart two points of the picture are, and scales it about the first. Resolves to true if it did. */
-export async function rescale(draft, from, to) {
+export async function rescale(draft, from, to, traced) {
   const input = h("input", { type: "number", min: 0.1, max: 1000, step: "any", required: true });
   if (distance(from, to) < 0.01) return false;
-  if (!(await ask("How long is that?", field("Length in metres", input), { confirm: "Set scale" }))) return false;
+  const along = h("input", { type: "checkbox", checked: traced });
+  const drawn = draft.site.room.some(({ outline }) => outline);
+  const form = [field("Length in metres", input), drawn && h("label.row", {}, along, "Scale what is drawn too")];
+  if (!(await ask("How long is that?", form, { confirm: "Set scale" }))) return false;
   const { picture } = draft;
   const factor = input.valueAsNumber / distance(from, to);
   [picture.width, picture.height] = [picture.width * factor, picture.height * factor];
   [picture.x, picture.y] = [picture.x, picture.y].map((edge, axis) => from[axis] + (edge - from[axis]) * factor);
+  if (along.checked) scaleSite(draft.site, from, factor);
   draft.commit();
   return true;
+}
+
+/** Heights, door widths and a wall sensor's range were not traced, and stay. */
+function scaleSite(site, about, factor) {
+  const scaled = ([x, y, ...rest]) => [
+    ...centimetres([x, y].map((v, n) => about[n] + (v - about[n]) * factor)),
+    ...rest,
+  ];
+  for (const entry of PARTS.flatMap((part) => site[part])) {
+    for (const key of ["outline", "sees"]) if (entry[key]) entry[key] = entry[key].map(scaled);
+    for (const key of ["position", "at"]) if (entry[key]) entry[key] = scaled(entry[key]);
+    if (entry.radius) entry.radius = Math.max(0.1, +(entry.radius * factor).toFixed(2));
+  }
 }

@@ -1,10 +1,13 @@
 // What a click, a drag or a key does on the plan, for each tool.
 
 import { show, svg } from "../dom.js";
-import { add, contains, distance, least, rectangle, subtract, times } from "../plan/geometry.js";
+import { sidesKey } from "../plan/contacts.js";
+import { add, centimetres, contains, distance, least, rectangle, subtract, times } from "../plan/geometry.js";
+import { OUTSIDE } from "../plan/layout.js";
 import { pin, points } from "../plan/stage.js";
 import { toast } from "../widgets.js";
-import { centimetres, doorAt, freeName, mover, place, roomNear, sensorAt } from "./edits.js";
+import { doorAt, drawnRooms, wallNear } from "./doors.js";
+import { freeName, mover, place, roomNear, sensorAt } from "./edits.js";
 import { drawHandle, handlesOf, lengthLabel } from "./handles.js";
 import { rescale } from "./picture.js";
 
@@ -16,7 +19,7 @@ const OUTLINE_HINT = "Drag a rectangle, or click each corner and then the first 
 export const HINTS = {
   select: "",
   room: OUTLINE_HINT,
-  door: "Click a wall",
+  door: "Click a wall, or one room and then another",
   zone: OUTLINE_HINT,
   sensor: "Click where it hangs: on the ceiling, or on a wall",
   scale: "Click both ends of something whose length you know",
@@ -30,6 +33,8 @@ export class Tools {
   #sketch = [];
   #hover = null;
   #unplaced = null;
+  /** Whether the picture is the one that the rooms were traced on. */
+  traced = true;
 
   constructor(floor, draft, onPick) {
     Object.assign(this, { floor, draft, onPick });
@@ -66,7 +71,9 @@ export class Tools {
       this.#handles().map(drawHandle),
       path.length > 1 && svg("polyline.sketch", { points: points(path) }),
       path.map((at) => pin(".handle", at, {}, svg("circle", { r: 4 }))),
-      path.length > 1 && this.name !== "scale" && lengthLabel(times(add(...lastSide), 0.5), distance(...lastSide)),
+      path.length > 1 &&
+        ["room", "zone"].includes(this.name) &&
+        lengthLabel(times(add(...lastSide), 0.5), distance(...lastSide)),
     );
   }
 
@@ -76,14 +83,20 @@ export class Tools {
 
   /** Where the tool would put something for a pointer at `point`. */
   #aimed(point) {
-    if (this.name === "door") return doorAt(this.draft.site, point, 3 * this.#reach)?.at;
+    if (this.name === "door") return this.#doorAt(point)?.at;
     if (this.name === "scale") return point;
     return ["room", "zone", "sensor"].includes(this.name) ? this.#snap(point) : null;
   }
 
+  #doorAt(point) {
+    return doorAt(this.draft.site, this.floor.storey, point, 3 * this.#reach);
+  }
+
   /** In line with a nearby corner, so that rooms meet exactly; otherwise on the grid. */
   #snap = (point, except) => {
-    const outlines = this.draft.site.room.map((room) => room.outline).filter((one) => one && one !== except);
+    const outlines = drawnRooms(this.draft.site, null)
+      .map((room) => room.outline)
+      .filter((one) => one !== except);
     const corners = [...outlines.flat(), ...this.#sketch];
     return onGrid(point).map((rounded, axis) => {
       const gap = (value) => Math.abs(value - point[axis]);
@@ -119,18 +132,26 @@ export class Tools {
     if (name === "select") {
       this.#select(point);
     } else if (name === "door") {
-      at ? this.#create(doorAt(draft.site, point, 3 * this.#reach)) : toast("A door goes in a wall");
+      at ? this.#create(this.#doorAt(point)) : this.#join(this.floor.roomAt(point));
     } else if (name === "sensor") {
-      const room = roomNear(draft.site, point) ?? this.floor.roomAt(point)?.source;
+      const room = roomNear(draft.site, this.floor.storey, point) ?? this.floor.roomAt(point)?.source;
       room ? this.#create(sensorAt(draft.site, room, at)) : toast("A sensor goes in a room");
     } else if (name === "scale") {
-      if (this.#sketch.push(at) === 2) rescale(draft, ...this.#sketch).then((done) => this.#scaled(done));
+      if (this.#sketch.push(at) === 2) rescale(draft, ...this.#sketch, this.traced).then((done) => this.#scaled(done));
     } else if (at) {
       const again = [this.#sketch[0], this.#sketch.at(-1)].some((end) => end && distance(end, at) < GRID_M / 2);
       if (!again) this.#sketch.push(at);
       else if (this.#sketch.length > 2) return this.#createOutline(this.#sketch);
     }
     this.draw();
+  }
+
+  /** Rooms that have no wall to click are joined by clicking one and then the other. */
+  #join(room) {
+    const first = this.#sketch.length ? this.floor.roomAt(this.#sketch[0]) : null;
+    if (first) this.#create({ joins: [first.name, room && room !== first ? room.name : OUTSIDE] });
+    else if (room) this.#sketch.push(room.middle);
+    else toast("A door goes in a wall, or between two rooms");
   }
 
   /** A door or a sensor goes before a grip, which may lie on the same spot of a wall. */
@@ -142,6 +163,7 @@ export class Tools {
   }
 
   #scaled(done) {
+    this.traced ||= done;
     this.pick(done && !this.draft.site.room.length ? "room" : "select");
     this.floor.fit();
   }
@@ -149,7 +171,11 @@ export class Tools {
   #grab(start) {
     const { draft, name } = this;
     if (name === "room" || name === "zone") return this.#sketch.length ? null : this.#dragRectangle(this.#snap(start));
-    const live = (change) => ({ move: (point) => (change(point), draft.preview()), end: () => draft.commit() });
+    const live = (change) => ({
+      move: (point) => (change(point), draft.preview()),
+      end: () => draft.commit(),
+      cancel: () => draft.revert(),
+    });
     if (name === "picture" && draft.picture) {
       const offset = subtract([draft.picture.x, draft.picture.y], start);
       return live((point) => ([draft.picture.x, draft.picture.y] = centimetres(add(point, offset))));
@@ -166,6 +192,7 @@ export class Tools {
   }
 
   #mover(entry) {
+    if (entry?._door) return this.#mover(this.draft.site.door.find(({ _key }) => _key === entry._door));
     const placed = entry?.outline ?? entry?.position ?? entry?.at;
     return placed && mover(this.draft.site, this.draft.partOf(entry), entry);
   }
@@ -190,18 +217,20 @@ export class Tools {
       const thin = subtract(box(point)[2], from).some((side) => Math.abs(side) < 1.5 * GRID_M);
       thin ? this.draw() : this.#createOutline(box(point));
     };
-    return { move, end };
+    return { move, end, cancel: () => this.draw() };
   }
 
   #createOutline(outline) {
-    this.#create({ name: freeName(`${this.name} `, this.draft.site[this.name]), outline });
+    const nearest = wallNear(drawnRooms(this.draft.site, null), outline[0], Infinity)?.room;
+    const floor = (this.name === "room" && (this.floor.storey ?? nearest?.floor)) || undefined;
+    this.#create({ name: freeName(`${this.name} `, this.draft.site[this.name]), outline, floor });
   }
 
   #create(entry) {
     const { draft } = this;
-    const same = (door) => !door.at && entry.joins?.every((name) => door.joins.includes(name));
+    const same = (door) => !door.at && entry.joins && sidesKey(entry.joins) === sidesKey(door.joins);
     const known = draft.partOf(this.#unplaced) ? this.#unplaced : draft.site.door.find(same);
-    draft.selected = known ? place(draft.site, known, entry) : draft.add(this.name, entry);
+    draft.selected = known ? place(known, entry) : draft.add(this.name, entry);
     draft.commit();
     this.pick("select");
   }

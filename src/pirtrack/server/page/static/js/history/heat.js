@@ -16,9 +16,10 @@ function colour(share) {
 /** By cell in rooms whose sensors tell places apart, and by whole room in the others. Returns the legend's content. */
 export function paintHeat(floor, heat, dwell) {
   const { rooms, sensors } = floor.layout;
-  const located = new Set(sensors.filter(({ source }) => viewOf(source)).map(({ room }) => room));
+  // Cells have no storey, so of stacked ones only whole rooms can be told.
+  const located = new Set(sensors.filter(({ source }) => !floor.stacked && viewOf(source)).map(({ room }) => room));
   const whole = [...rooms.values()].filter((room) => !located.has(room));
-  const cells = whole.filter(({ measured }) => measured).reduce(outsideOf, heat.cells);
+  const cells = whole.filter(({ measured }) => measured).reduce(outsideOf, located.size ? heat.cells : []);
   const spent = new Map(Object.entries(dwell.rooms).map(([name, { person_seconds }]) => [name, person_seconds]));
   const [onOneSpot, inOneRoom] = [highest(cells.map((cell) => cell[2])), highest([...spent.values()])];
   floor.showMap({ size: heat.cell, cells }, (seconds) => colour(seconds / onOneSpot));
@@ -27,8 +28,8 @@ export function paintHeat(floor, heat, dwell) {
     const fill = `rgb(${red} ${green} ${blue} / ${alpha / 800})`;
     floor.layers.map.append(svg("polygon", { points: points(outline), fill }));
   }
-  const most = onOneSpot ? `${duration(onOneSpot)} on one spot` : `${duration(inOneRoom)} in one room`;
-  return inOneRoom > 0 && ["0", h("i.ramp.heat"), most];
+  const title = `Person-time ${onOneSpot ? "on a spot" : "in a room"}:`;
+  return inOneRoom > 0 && [h("span", {}, title), "0", h("i.ramp.heat"), duration(onOneSpot || inOneRoom)];
 }
 
 function outsideOf(cells, { outline }) {

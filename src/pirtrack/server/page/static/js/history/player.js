@@ -34,6 +34,7 @@ export class Player {
   }
 
   seek(time) {
+    if (this.start === undefined) return;
     this.time = Math.max(this.start, Math.min(this.end, time));
     this.#jumped = true;
     this.#show();

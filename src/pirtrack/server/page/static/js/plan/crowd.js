@@ -110,9 +110,12 @@ export class Crowd {
   /** By track. People of whom only the room is known, or who are on one spot, stand in a ring there. */
   #spots(people) {
     const spots = new Map();
-    const spotOf = ({ x, y, room }) => (x == null ? this.floor.layout.rooms.get(room)?.middle : [x, y]);
+    const spotOf = ({ x, y, room }) => {
+      const shown = this.floor.layout.rooms.get(room);
+      return x == null ? shown?.middle : (shown || this.floor.storey === null) && [x, y];
+    };
     for (const group of Map.groupBy(people.filter(spotOf), (person) => String(spotOf(person))).values()) {
-      const radius = group.length > 1 ? (9 + 3 * group.length) / this.floor.scale : 0;
+      const radius = group.length > 1 ? (8 + 3 * group.length) / this.floor.scale : 0;
       group.forEach((person, n) => spots.set(person.track, towards(spotOf(person), (360 * n) / group.length, radius)));
     }
     return spots;

@@ -11,6 +11,8 @@ export function towards(point, degrees, length) {
   return add(point, [length * Math.cos(angle), length * Math.sin(angle)]);
 }
 
+export const centimetres = (point) => point.map((value) => Math.round(value * 100) / 100);
+
 export const edges = (outline) => outline.map((corner, n) => [corner, outline[(n + 1) % outline.length]]);
 
 export const rectangle = ([x0, y0], [x1, y1]) => [

@@ -31,13 +31,14 @@ export const covering = ({ x, y, width, height }) => ({
  * Emits "view" when it has moved. Its owner may set:
  *   onTap(point, event)     a click, or Enter at the keyboard's cursor
  *   onHover(point)          the pointer or that cursor has moved
- *   onGrab(point, event)    returns {move(point), end(point)} to take over a drag, which otherwise pans
+ *   onGrab(point, event)    returns {move(point), end(point), cancel()} to take over a drag, which otherwise pans
  *   onArrow(step, event)    returns true to take over an arrow key, which otherwise moves the cursor
  */
 export class Stage extends EventTarget {
   centre = [0, 0];
   scale = 60; // pixels a metre
   size = [0, 0];
+  narrow = matchMedia("(max-width: 860px)");
   #framed = [
     [0, 0],
     [8, 6],
@@ -77,13 +78,16 @@ export class Stage extends EventTarget {
   /** Says what "everything" is. */
   frame(corners) {
     if (corners.length) this.#framed = bounds(corners);
+    const [width, height] = subtract(this.#framed[1], this.#framed[0]);
+    this.element.style.setProperty("--tallness", height / width);
   }
 
   fit() {
     const [low, high] = this.#framed;
-    const room = subtract(this.size, this.size[0] < 600 ? [32, 108] : [120, 136]);
+    const room = subtract(this.size, this.size[0] < 600 ? [32, 108] : [100, 112]);
+    const largest = this.element.classList.contains("diagram") ? 80 : 220;
     this.centre = times(add(low, high), 0.5);
-    this.scale = Math.max(0.05, Math.min(220, ...subtract(high, low).map((side, axis) => room[axis] / side)));
+    this.scale = Math.max(0.05, Math.min(largest, ...subtract(high, low).map((side, axis) => room[axis] / side)));
     this.#moved = false;
     this.#apply();
   }
@@ -146,6 +150,7 @@ export class Stage extends EventTarget {
     const pixel = this.#pixelOf(event);
     this.#pointers.set(event.pointerId, pixel);
     this.surface.setPointerCapture(event.pointerId);
+    this.#press?.drag?.cancel?.(); // the first finger of a pinch has often slid a little
     this.#press = this.#pointers.size === 1 ? { pixel, point: this.#toPlan(pixel), event } : null;
   }
 
@@ -164,8 +169,9 @@ export class Stage extends EventTarget {
     const press = this.#press;
     this.#pointers.delete(event.pointerId);
     this.#press = null;
-    if (press?.drag) press.drag.end?.(this.#toPlan(this.#pixelOf(event)));
-    else if (press && event.type === "pointerup") this.onTap?.(press.point, press.event);
+    if (event.type === "pointercancel") press?.drag?.cancel?.();
+    else if (press?.drag) press.drag.end?.(this.#toPlan(this.#pixelOf(event)));
+    else if (press) this.onTap?.(press.point, press.event);
   }
 
   #key(event) {

@@ -1,20 +1,21 @@
-// Any past period: a replay, a heat map, occupancy over time, and dwell by room and zone.
+// Any past period: a replay, a heat map, each room's timeline, and dwell by room and zone.
 
-import { address, get, latestOnly, Refusal } from "../api.js";
+import { address, get, latestOnly } from "../api.js";
 import { h, icon, setText, show } from "../dom.js";
-import { counted, duration, fromInput, moment, timeZone, toInput } from "../format.js";
+import { counted, duration, moment, period as periodText, timeZone } from "../format.js";
 import { paintHeat } from "../history/heat.js";
+import { periodChooser } from "../history/period.js";
 import { Player } from "../history/player.js";
 import { Timeline } from "../history/timeline.js";
+import { isUnknown } from "../occupancy.js";
 import { Crowd } from "../plan/crowd.js";
 import { Floor } from "../plan/floor.js";
 import { server } from "../server.js";
-import { card, empty, field, iconButton, note, select, toggle } from "../widgets.js";
+import { card, empty, iconButton, note, select, toggle } from "../widgets.js";
 
-const HOUR = 3600;
-const PRESETS = { Hour: HOUR, Day: 24 * HOUR, Week: 7 * 24 * HOUR, Month: 30 * 24 * HOUR };
 const SPEEDS = [1, 4, 15, 60, 600, 3600].map((speed) => [speed, `${speed}×`]);
-const BUCKETS = 360;
+const BUCKETS = 720;
+const DOWNLOADS = { "rooms.csv": "Rooms", "tracks.csv": "Tracks" };
 
 const summarise = latestOnly(({ start, end }) =>
   Promise.all([
@@ -24,75 +25,84 @@ const summarise = latestOnly(({ start, end }) =>
   ]),
 );
 
-export async function historyView(signal) {
-  const span = await get("history/span");
-  if (span.start === null) return empty("history", "Nothing has been recorded yet", note("Come back in a minute."));
+export async function historyView(signal, preset) {
+  if ((await get("history/span")).start === null) return awaiting(signal);
 
   const floor = new Floor("The floor plan at the chosen time", signal);
   floor.draw(server.site, server.picture);
-  floor.element.classList.add("heated");
+  floor.element.classList.add("heated", "watched");
   const replay = controls(floor, signal);
-  const [dwellCards, download] = [h(".stack"), h("a.button.plain", { download: "" }, icon("download"), "Download CSV")];
-  const legend = h(".legend.floating");
-  const heatSwitch = toggle("Heat map", true, (on) => floor.element.classList.toggle("unmapped", !on), "heat");
-  floor.element.append(h(".chips", {}, heatSwitch), legend);
+  const [dwellCards, downloads, gaps, title] = [h(".stack"), h(".row.even"), h("p.advice"), h("strong")];
+  const legend = floor.element.appendChild(h(".legend.floating"));
+  floor.chips.append(toggle("Heat map", true, (on) => floor.element.classList.toggle("unmapped", !on), "heat"));
+  let repaint;
 
   async function showPeriod(period) {
     const [heat, occupancy, dwell] = await summarise(period);
-    const plot = (values, label) => replay.timeline.plot(period.start, period.end, { ...occupancy, values, label });
-    const plotSite = () => plot(occupancy.site, server.site.name);
-    const choose = (part) => (name) => (name === null ? plotSite() : plot(occupancy[part][name] ?? [], name));
-    plotSite();
+    const choose = (part) => (name) =>
+      replay.timeline.chartOf(name === null ? occupancy.site : (occupancy[part][name] ?? []), name ?? "People");
+    replay.timeline.plot(period.start, period.end, occupancy, server.site);
     replay.player.setPeriod(period.start, period.end);
-    show(legend, paintHeat(floor, heat, dwell));
+    (repaint = () => show(legend, paintHeat(floor, heat, dwell)))();
     show(dwellCards, dwellCard("rooms", dwell, choose("rooms")), dwellCard("zones", dwell, choose("zones")));
-    download.href = address("history/tracks.csv", { ...period, zone: timeZone });
+    setText(title, periodText(period.start, period.end));
+    setText(gaps, shortfall(period, dwell));
+    const link = ([file, label]) =>
+      h(
+        "a.button.plain",
+        { download: "", href: address(`history/${file}`, { ...period, zone: timeZone }) },
+        icon("download"),
+        label,
+      );
+    show(downloads, Object.entries(DOWNLOADS).map(link));
   }
+  floor.addEventListener("storey", () => (repaint?.(), replay.player.seek(replay.player.time)));
 
-  const periodCard = card("Period", periodChooser(span, showPeriod), download, note(`Times are in ${timeZone}.`));
-  return h(".split", {}, h(".column", {}, floor.element, replay.element), h("aside", {}, periodCard, dwellCards));
+  // Positions change by the second, and rooms by the hour.
+  const usual = server.site.sensor.some(({ kind }) => kind === "analog") ? "hour" : "day";
+  const chooser = periodChooser(preset || usual, showPeriod, signal);
+  const periodCard = h("section.card.period", {}, title, chooser, gaps);
+  const downloadCard = card("Download", downloads, note(`Times are in ${timeZone}.`));
+  return h(
+    ".split.past",
+    {},
+    h(".column", {}, floor.element, replay.element),
+    h("aside", {}, periodCard, dwellCards, downloadCard),
+  );
 }
 
-function periodChooser(span, onChoose) {
-  const input = () => h("input", { type: "datetime-local", onchange: typed });
-  const [from, to] = [input(), input()];
-  const chips = Object.keys(PRESETS).map((name) => h("button.chip", { onclick: () => recent(name) }, name));
+/** Opens the view anew once there is something to show. */
+function awaiting(signal) {
+  const look = async () => (await get("history/span")).start !== null && dispatchEvent(new Event("hashchange"));
+  server.poll(2000, look, signal, { wait: true });
+  return empty("history", "Nothing has been recorded yet", note("The history begins with the first reading."));
+}
 
-  function choose(start, end, preset) {
-    for (const chip of chips) chip.ariaPressed = chip.textContent === preset;
-    if (!(start < end)) throw new Refusal("the period must end after it starts");
-    return onChoose({ start, end });
-  }
-  async function recent(preset) {
-    const { end } = await get("history/span");
-    const start = Math.min(end - 1, Math.max(span.start, end - PRESETS[preset]));
-    [from.value, to.value] = [toInput(start), toInput(end + 59)];
-    await choose(start, end, preset);
-  }
-  async function typed() {
-    // A year passes through 0002 and 0020 while it is being typed.
-    if (fromInput(from.value) >= 0 && fromInput(to.value) >= 0)
-      await choose(fromInput(from.value), fromInput(to.value));
-  }
-  recent("Hour");
-  return [h(".row.even", {}, chips), field("From", from), field("To", to)];
+/** Time when the server was off is not time when nobody was in. */
+function shortfall({ start, end }, { watched, rooms }) {
+  const missed = Math.min(end, server.now) - start - watched;
+  if (!watched) return "Nothing was recorded in this period.";
+  const nobody = Object.keys(rooms).length ? "" : "Nobody was seen in this period. ";
+  return (
+    nobody + (missed > 60 ? `${duration(missed)} of it went unrecorded. That is grey, and counts in no figure.` : "")
+  );
 }
 
 function controls(floor, signal) {
   const crowd = new Crowd(floor);
   const [when, who] = [h("strong.when"), h("span.note")];
   const play = iconButton("play", "Play", () => player.toggle(), { class: "play" });
-  const timeline = new Timeline((time) => player.seek(time), signal);
+  const timeline = new Timeline(signal, (time) => player.seek(time));
   const player = new Player((frame, jumped) => {
     const label = player.playing ? "Pause" : "Play";
-    if (play.ariaLabel !== label) show(play, icon((play.ariaLabel = play.title = label).toLowerCase()));
+    if (play.title !== label)
+      (show(play, icon(label.toLowerCase())), play.setAttribute("aria-label", (play.title = label)));
     timeline.point(player.time);
     setText(when, moment(player.time));
     if (!frame) return;
-    const off = frame.confidence === 0 && !frame.people.length;
-    setText(who, off ? "not recording" : counted(frame.people.length, "person", "people"));
+    setText(who, isUnknown(frame) ? "not recording" : counted(frame.people.length, "person", "people"));
     crowd.show(frame, { glide: !jumped && player.speed < 60 });
-    floor.showOccupied(frame.people);
+    floor.showOccupied(frame);
   }, signal);
   const speed = select(SPEEDS, 1, (value) => player.setSpeed(Number(value)), { "aria-label": "Speed" });
   const element = h("section.card.replay", {}, h(".row", {}, play, h(".grow", {}, when, who), speed), timeline.element);
@@ -103,8 +113,9 @@ function controls(floor, signal) {
 function dwellCard(part, dwell, onChoose) {
   const entries = Object.entries(dwell[part]).sort(([, a], [, b]) => b.occupied_seconds - a.occupied_seconds);
   function pick(event, name) {
-    const again = event.currentTarget.ariaPressed === "true";
-    for (const row of document.querySelectorAll(".dwell-row")) row.ariaPressed = !again && row === event.currentTarget;
+    const again = event.currentTarget.getAttribute("aria-pressed") === "true";
+    for (const row of document.querySelectorAll(".dwell-row"))
+      row.setAttribute("aria-pressed", !again && row === event.currentTarget);
     onChoose(again ? null : name);
   }
   const row = ([name, { occupied_seconds, visits, peak }]) =>

@@ -1,138 +1,99 @@
-// Who is enrolled, and the recent walks that can be given a name.
+// Who is enrolled and the recent walks or, after #people/NAME, all of one person's walks.
 
-import { get, post } from "../api.js";
-import { h, show, svg } from "../dom.js";
-import { chance, clock, counted, percent, sentence } from "../format.js";
-import { Enrolment, recognising } from "../people/enrolment.js";
-import { askName } from "../people/names.js";
-import { colourOf, initial } from "../plan/crowd.js";
+import { get, latestOnly } from "../api.js";
+import { h, refiller } from "../dom.js";
+import { beginEnrolment, enrolmentCard } from "../people/enrolment.js";
+import { formerCard, personCard } from "../people/person.js";
+import { walkCard } from "../people/walks.js";
 import { server } from "../server.js";
-import { badge, button, card, empty, iconButton, note, progress, toast, warn } from "../widgets.js";
+import { button, empty, iconButton, note } from "../widgets.js";
 
 const RECENT = 18;
+const MOST_RECENT = 200;
+const EVERY_MS = 1000;
+const WHY = "People are told apart by how they walk past it. On/off and ceiling sensors do not see enough of a stride.";
+const OFF = "Recognition is off until someone is enrolled. It is a convenience, not a lock.";
+const NO_WALKS = "None yet. A walk is one pass in front of an analog sensor, with a quiet moment before and after.";
 
-export function peopleView(signal) {
-  const canEnrol = recognising().length > 0;
-  if (!canEnrol && !server.status.names.length) {
-    const why =
-      "People are told apart by how they walk past it. On/off and ceiling sensors do not see enough of a stride.";
-    const place = h("a.button.primary", { href: "#edit" }, "Place one");
-    return empty("people", "Names need an analog sensor on a wall", note(why), place);
+export async function peopleView(signal, chosen) {
+  const first = await get("page/people");
+  if (!first.rooms.length && !first.people.length && !server.status.former_names.length) {
+    return empty(
+      "people",
+      "Names need an analog sensor on a wall",
+      note(WHY),
+      h("a.button.primary", { href: "#edit" }, "Place one"),
+    );
   }
-  const [peopleGrid, walksGrid] = [h(".cards"), h(".cards")];
-  const enrolment = new Enrolment();
-  const drawn = new Map();
-
-  /** Builds a grid again only when its content has changed, and then keeps the focus where it was. */
-  function update(grid, content, build) {
-    if (drawn.get(grid) === JSON.stringify(content)) return;
-    drawn.set(grid, JSON.stringify(content));
-    const { focus } = document.activeElement.dataset;
-    show(grid, build());
-    if (focus) [...grid.querySelectorAll("[data-focus]")].find((one) => one.dataset.focus === focus)?.focus();
-  }
+  const [enrolling, peopleGrid, walksGrid, paging] = [h(".stack"), h(".cards"), h(".cards"), h(".row")];
+  const [showEnrolment, showPeople, showWalks, showPaging] = [enrolling, peopleGrid, walksGrid, paging].map(refiller);
+  const walks = chosen ? enrolledWalks(chosen, refresh) : recentWalks(walksGrid, refresh);
+  const load = latestOnly(async () => {
+    const overview = await get("page/people");
+    return [overview, await walks.load(overview)];
+  });
 
   async function refresh() {
-    const [people, walks] = await Promise.all([get("page/people"), get("walks", { limit: RECENT })]);
-    const names = people.map(({ name }) => name);
-    const off = note("Recognition is off until someone is enrolled. It is a convenience, not a lock.");
-    const none = note(
-      "None yet. A walk is one pass in front of an analog sensor, with a quiet moment before and after.",
-    );
-    update(peopleGrid, people, () =>
-      people.length ? people.map((person, n) => personCard(person, n, enrolment)) : off,
-    );
-    // A new walk would move the one that the user is about to click.
-    const aiming = walksGrid.querySelector(".card:hover") && matchMedia("(hover: hover)").matches;
-    const shown = aiming ? walks.filter(({ id }) => drawn.get(walksGrid).includes(id)) : walks;
-    update(walksGrid, [names, shown], () => (shown.length ? shown.map((walk) => walkCard(walk, names)) : none));
-    await enrolment.update(people, walks);
+    if (signal.aborted) return;
+    const [overview, found] = await load();
+    const { people, enrolment } = overview;
+    const shown = people.filter(({ name }) => !chosen || name === chosen);
+    const former = chosen ? [] : server.status.former_names;
+    if (chosen && !shown.length && location.hash.includes("/") && !document.querySelector("dialog"))
+      location.hash = "people";
+    showEnrolment(enrolment, () => enrolment && enrolmentCard(enrolment, refresh));
+    showPeople([people, former], () => [
+      shown.map((one) => personCard(one, overview)),
+      former.map(formerCard),
+      !people.length && note(OFF),
+    ]);
+    const card = (walk) => walkCard(walk, people, refresh, enrolment?.left_out[walk.id]);
+    showWalks([people, found, enrolment?.left_out], () => (found.length ? found.map(card) : note(NO_WALKS)));
+    showPaging(walks.place(), walks.controls);
   }
 
-  server.poll(700, refresh, signal);
+  await refresh();
+  server.poll(EVERY_MS, refresh, signal, { wait: true });
   const title = h("div", {}, h("h1", {}, "People"), note("Recognised by the way they walk past an analog sensor."));
-  const enrol = button("Enrol someone", () => enrolment.begin(), { kind: "primary", symbol: "plus", disabled: !canEnrol });
-  return h(
-    ".page",
-    {},
-    h(".title", {}, title, enrol),
-    enrolment.element,
-    peopleGrid,
-    h("h2", {}, "Recent walks"),
-    walksGrid,
-  );
+  const enrol = { kind: "primary", symbol: "plus", disabled: !first.rooms.length };
+  const action = chosen
+    ? h("a.button.plain", { href: "#people" }, "Everyone")
+    : button("Enrol someone", () => beginEnrolment(first.rooms), enrol);
+  const heading = h("h2", {}, chosen ? "Enrolled walks" : "Recent walks");
+  return h(".page", {}, h(".title", {}, title, action), enrolling, peopleGrid, heading, walksGrid, paging);
 }
 
-function personCard({ name, walks, needed, recognised, confused_with }, turn, enrolment) {
-  const confused = Object.entries(confused_with).map(([other, share]) => `${other} (${percent(share)})`);
-  const summary = [counted(walks, "walk"), recognised !== null && `${percent(recognised)} recognised`].filter(Boolean);
-  const head = h(
-    ".row",
-    {},
-    h("span.avatar", { style: { "--colour": colourOf(turn + 1) }, "aria-hidden": true }, initial(name)),
-    h(".grow", {}, h("h3", {}, name), note(summary.join(" · "))),
-    needed ? badge(`Needs ${needed} more`, "warn") : badge("Ready", "good"),
-  );
-  const disabled = !recognising().length;
-  const actions = h(
-    ".row",
-    {},
-    button("Add walks", () => enrolment.begin(name), { class: "grow", "data-focus": `add ${name}`, disabled }),
-    iconButton("edit", `Rename ${name}`, () => rename(name)),
-    iconButton("trash", `Forget ${name}`, () => forget(name)),
-  );
-  const confusion =
-    confused.length > 0 && h("p.advice", {}, `Sometimes taken for ${confused.join(", ")}. More walks from each help.`);
-  return card(null, head, needed > 0 && progress(walks / (walks + needed), "Walks"), confusion, actions);
-}
-
-function walkCard(walk, names) {
-  const { id, label, name, confidence } = walk;
-  const [low, high] = [Math.min(...walk.trace), Math.max(...walk.trace)];
-  const points = walk.trace.map((value, n) => `${n},${(high - value) / (high - low || 1)}`).join(" ");
-  const box = {
-    viewBox: `0 -0.05 ${walk.trace.length} 1.1`,
-    preserveAspectRatio: "none",
-    role: "img",
-    "aria-label": "Its signal",
-  };
-  const give = (chosen) => post(`walks/${id}/name`, { name: chosen });
-  const chip = (one) => {
-    const onclick = () => (one === label ? post("page/people/discard", { walk: id }) : give(one));
-    return h("button.chip", { "aria-pressed": one === label, "data-focus": `${id} ${one}`, onclick }, one);
-  };
-  async function giveNew() {
-    const chosen = await askName("Who was this?", "Name it");
-    if (chosen) await give(chosen);
+function recentWalks(grid, refresh) {
+  let [limit, shown, more] = [RECENT, [], false];
+  async function load() {
+    const walks = await get("walks", { limit });
+    // A new walk would move the one that the user is about to click.
+    const aiming = grid.querySelector(".card:hover") && matchMedia("(hover: hover)").matches;
+    more = walks.length === limit && limit < MOST_RECENT;
+    return (shown = aiming ? shown.map((old) => walks.find(({ id }) => id === old.id) ?? old) : walks);
   }
-  const guess = name && !label && badge(`${name === "stranger" ? sentence(name) : name}, ${chance(confidence)}`);
-  return h(
-    "section.card",
-    { "data-walk": id },
-    h(
-      ".row.apart",
-      {},
-      h("div", {}, h("h3", {}, clock(walk.start)), note(`${walk.sensor} · ${(walk.end - walk.start).toFixed(1)} s`)),
-      guess,
-    ),
-    svg("svg.walk-trace", box, svg("polyline", { points })),
-    h(
-      ".row.wrap",
-      {},
-      names.map(chip),
-      h("button.chip", { onclick: giveNew, "data-focus": id }, names.length ? "Someone else…" : "Name it…"),
-    ),
-  );
+  const extend = () => refresh((limit = Math.min(MOST_RECENT, 2 * limit)));
+  return { load, place: () => more, controls: () => more && button("Show earlier walks", extend) };
 }
 
-async function rename(old) {
-  const name = await askName(`Rename ${old}`, "Rename", old);
-  if (name && name !== old) await post("page/people/rename", { old, new: name });
-}
-
-async function forget(name) {
-  const warning = "Their walks are deleted, and their name is removed from the history. This cannot be undone.";
-  if (!(await warn(`Forget ${name}?`, warning, "Forget"))) return;
-  await post("forget", { name });
-  toast(`${name} is forgotten`);
+/** Judging them takes the server a moment, so they are read again only when the gallery has changed. */
+function enrolledWalks(name, refresh) {
+  let [page, pages, walks, read] = [0, 0, [], null];
+  async function load({ people }) {
+    const state = JSON.stringify([people, page, server.pulse.revision]);
+    if (state === read) return walks;
+    ({ pages, walks } = await get("page/people/walks", { name, page }));
+    if (!walks.length && page) return load({ people }, page--);
+    read = state;
+    return walks;
+  }
+  const turn = (symbol, label, to) =>
+    iconButton(symbol, label, () => refresh((page = to)), { disabled: to < 0 || to >= pages });
+  const controls = () =>
+    pages > 1 && [
+      turn("back", "Later walks", page - 1),
+      note(`${page + 1} of ${pages}`),
+      turn("forward", "Earlier walks", page + 1),
+    ];
+  return { load, place: () => [page, pages], controls };
 }
