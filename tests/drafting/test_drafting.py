@@ -32,6 +32,13 @@ def test_the_planted_doors_are_found_and_no_others(people):
     assert {frozenset(door.joins) for door in site.doors} == DOORS | {frozenset(("hall", "outside"))}
 
 
+def test_rooms_are_not_joined_across_a_hall_whose_sensor_misses_most():
+    events, random = [*wanderer(0)], np.random.default_rng(0)
+    missed = {minute for minute in range(1000) if random.random() < 0.7}
+    site = drafted(*(each for each in events if not ("hall" in each.sensor and each.time // 60 in missed))).site
+    assert {frozenset(door.joins) for door in site.doors} == DOORS | {frozenset(("hall", "outside"))}
+
+
 def firing(time, name, seconds=2):
     return [Event(time, f"binary_sensor.{name}", True), Event(time + seconds, f"binary_sensor.{name}", False)]
 

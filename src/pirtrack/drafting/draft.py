@@ -14,7 +14,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from pirtrack.drafting.inventory import Candidate, Inventory, inventory_from_names, watches
 from pirtrack.drafting.motion import motion_by_place, spells_on
 from pirtrack.drafting.placing import Silences, rooms_beside, rooms_of_use
-from pirtrack.drafting.transitions import Pair, links
+from pirtrack.drafting.transitions import FEW_STEPS, Pair, links
 from pirtrack.errors import InputError
 from pirtrack.formats.cells import words
 from pirtrack.formats.sensor_ids import listing
@@ -25,7 +25,6 @@ from pirtrack.site import MAX_ROOMS, OUTSIDE, Site
 
 MAX_EVENTS = 400_000
 """The latest are used: two months of a busy home."""
-FEW_STEPS = 3
 
 
 class Draft(NamedTuple):

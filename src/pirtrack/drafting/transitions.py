@@ -2,11 +2,13 @@
 
 Someone who walks from A to B stops moving in A as they start to move in B. Such steps are counted for each pair of
 places, less those that chance gives, so that two people do not join the rooms they sit in. A step does not count if a
-third place saw motion in between, so that the rooms on either side of a hall are not joined.
+third place saw motion in between, so that the rooms on either side of a hall are not joined. A hall's sensor misses
+many who hurry through, so each step that it saw stands for some more that it did not.
 """
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
@@ -28,7 +30,12 @@ BLIND_S = 5.0
 """A sensor that has just fired does not fire again, so its motion may have gone on this much longer."""
 MAX_ORIGINS = 32
 """Of more rooms that fall still at once, the latest are considered."""
-SURE_Z = 4.0
+SURE_Z, LIKELY_Z = 4.0, 2.0
+BUSY_SHIFTS_S = (-200.0, -100.0, 100.0, 200.0)
+"""Motion this long before or after a step tells how often someone else keeps a place busy."""
+LEAST_DETECTION = 0.2
+"""The share of passers-by that the poorest sensor in a passage is taken to see."""
+FEW_STEPS = 3
 DIRECT_SHARE = 0.4
 """A second way between two rooms needs this share of their steps. Fewer are the misses of a sensor on the first."""
 
@@ -57,9 +64,41 @@ class _Steps(NamedTuple):
         """Standard deviations above chance."""
         return self.number / float(np.sqrt(np.square(self.weight).sum() + 1))
 
-    def unseen_by(self, between: Motion) -> _Steps:
-        unseen = ~between.any_within(self.left - BLIND_S, self.arrived)
-        return _Steps(self.left[unseen], self.arrived[unseen], self.weight[unseen])
+
+class _Sightings(NamedTuple):
+    """What a third place saw of the steps between two."""
+
+    number: float
+    variance: float
+    by_chance: float
+
+    @classmethod
+    def of(cls, steps: _Steps, between: Motion) -> _Sightings:
+        shifts = np.array([0.0, *BUSY_SHIFTS_S])[:, None]
+        seen = between.any_within(steps.left - BLIND_S + shifts, steps.arrived + shifts)
+        number, *by_chance = (seen @ steps.weight).tolist()
+        return cls(number, float(seen[0] @ np.square(steps.weight)), sum(by_chance) / len(by_chance))
+
+    @property
+    def passed(self) -> float:
+        return max(self.number - self.by_chance, 0.0)
+
+    @property
+    def shows_passing(self) -> bool:
+        return self.passed > LIKELY_Z * math.sqrt(self.variance + 1)
+
+
+class _Evidence(NamedTuple):
+    """Of the steps between two places, those that are direct."""
+
+    places: Pair
+    number: float
+    variance: float
+    total: float
+
+    @property
+    def z(self) -> float:
+        return self.number / math.sqrt(self.variance + 1)
 
 
 def links(motion: Mapping[str, Motion], passages: Collection[str] = ()) -> list[Link]:
@@ -67,28 +106,47 @@ def links(motion: Mapping[str, Motion], passages: Collection[str] = ()) -> list[
 
     They are the surest that hold the home together, and any other that is sure and mostly walked directly.
     """
-    evidence = [each for lags in STEPS_S for pause in PAUSES_S for each in _evidence(motion, lags, pause)]
-    evidence.sort(key=lambda each: -each[1].z - PASSAGE_Z * any(place in passages for place in each[0]))
+    evidence = [each for lags in STEPS_S for pause in PAUSES_S for each in _evidence(motion, {*passages}, lags, pause)]
+    evidence.sort(key=lambda each: -each.z - PASSAGE_Z * any(place in passages for place in each.places))
     found, joined = dict[Pair, float](), DisjointSet(motion)
-    for pair, direct, total in evidence:
-        second_way = direct.z > SURE_Z and direct.number > DIRECT_SHARE * total
-        if direct.number > 0 and (joined.merge(*pair) or second_way):
-            found[pair] = max(direct.number, found.get(pair, 0))
+    for direct in evidence:
+        second_way = direct.z > SURE_Z and direct.number > DIRECT_SHARE * direct.total
+        if direct.number > 0 and (joined.merge(*direct.places) or second_way):
+            found[direct.places] = max(direct.number, found.get(direct.places, 0))
     return sorted(map(Link._make, found.items()), key=lambda link: -link.steps)
 
 
 def _evidence(
-    motion: Mapping[str, Motion], lags: tuple[float, float], pause_s: float
-) -> Iterator[tuple[Pair, _Steps, float]]:
-    """For each pair: the steps that the likeliest place between them did not see, and the number of all."""
+    motion: Mapping[str, Motion], passages: set[str], lags: tuple[float, float], pause_s: float
+) -> Iterator[_Evidence]:
+    """For each pair: the steps that did not lead through the likeliest place between them."""
     steps, near = _steps(motion, lags, pause_s), defaultdict(set)
     for (a, b), each in steps.items():
-        if each.z > SURE_Z / 2:
+        if each.z > LIKELY_Z:
             near[a].add(b)
             near[b].add(a)
+    sightings, detection = defaultdict[Pair, dict[str, _Sightings]](dict), dict[str, float]()
     for (a, b), each in steps.items():
-        unseen = (each.unseen_by(motion[between]) for between in sorted(near[a] & near[b]))
-        yield (a, b), min([each, *unseen], key=lambda rest: rest.number), each.number
+        beside_both = near[a] & near[b]
+        further = (near[a] | near[b] | passages) - {a, b} if b in near[a] else set()
+        for between in sorted(beside_both | further):
+            seen = _Sightings.of(each, motion[between])
+            if between in beside_both or seen.shows_passing:
+                sightings[a, b][between] = seen
+            # A passage's sensor is judged by the pair of whose steps it saw most: those have no other way.
+            if between in passages and seen.shows_passing and b in near[a]:
+                share = seen.passed / max(each.number - seen.by_chance + FEW_STEPS, seen.passed)
+                detection[between] = max(share, detection.get(between, LEAST_DETECTION))
+    for pair, each in steps.items():
+        every = _Evidence(pair, each.number, float(np.square(each.weight).sum()), each.number)
+        rest = (
+            every._replace(
+                number=every.number - seen.number - seen.passed * (1 / detection.get(between, 1.0) - 1),
+                variance=every.variance - seen.variance,
+            )
+            for between, seen in sightings[pair].items()
+        )
+        yield min([every, *rest], key=lambda direct: direct.number)
 
 
 def _steps(motion: Mapping[str, Motion], lags: tuple[float, float], pause_s: float) -> dict[Pair, _Steps]:
