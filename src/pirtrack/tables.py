@@ -56,9 +56,7 @@ def simulate(
     if days:
         from pirtrack.simulation.households.household import Household
 
-        household = Household(site if people is None else site.model_copy(update={"residents": people}), days, seed)
-        if not household.events:
-            raise InputError(f"site {site.name!r}: has no on/off sensor, and only those are simulated for days")
+        household = Household.of(site, days, seed, people)
         readings, truth, clock = household.readings(), list(household.truth()), Clock(True, UTC)
     else:
         from pirtrack.simulation.world import World

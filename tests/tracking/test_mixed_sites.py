@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.real_homes import frame_at
-from pirtrack import Event, Frame, Person, Readings, Site, Tracker, load_site
+from pirtrack import Event, Frame, Person, Readings, RoomState, Site, Tracker, load_site
 
 FLAT = load_site("flat")
 HALL_DOOR, KITCHEN_DOOR, SOFA, MIDDLE = (4.5, 1.4), (1.4, 4.1), (1, 0.7), (2.5, 2.5)
@@ -71,7 +71,8 @@ def test_the_frames_of_a_lone_analog_room_pass_through():
     site = load_site("ceiling")
     frames = [Frame(5.1 * k, (Person(7, 1.0, 1.0, site.rooms[0].name),), 0.5) for k in range(5)]
     found = list(Tracker(site, model=Script(site.rooms[0].name, frames)).track([Readings(until=1000)]))
-    assert [frame._replace(people=(frame.people[0]._replace(zone=None),)) for frame in found] == frames
+    assert [Frame(time, (person._replace(zone=None),), sure) for time, (person,), sure, _ in found] == frames
+    assert {frame.rooms for frame in found} == {(RoomState(site.rooms[0].name, 1, 1.0, True),)}
 
 
 @pytest.mark.parametrize("people", [None, 1])
@@ -93,9 +94,12 @@ def test_someone_keeps_their_track_through_an_analog_room_and_is_counted_once(pe
 
 def test_a_flicker_in_an_analog_room_leaves_nobody_behind():
     flicker = [Frame(1.0, (Person(1, 4.4, 1.4, "living"),)), Frame(1.4)]
-    frames = list(Tracker(load_site("flat"), model=Script("living", flicker)).track([Readings(until=100)]))
-    assert [len(frame.people) for frame in frames if frame.time <= 1.4] == [1, 0]
-    assert not frames[-1].people
+    frames = list(
+        Tracker(load_site("flat"), model=Script("living", flicker)).track(
+            [Readings(events=[Event(0, "hall_motion", False)], until=100)]
+        )
+    )
+    assert not frame_at(frames, 60).people
 
 
 def missed_exit():

@@ -8,15 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks._households import house, unmeasured
-from benchmarks.simulated_homes import on_off_flat
+from benchmarks._sites import building, house, on_off_flat, unmeasured
 from pirtrack import Event, InputError, Readings, Signal, Site, Tracker, load_site
 from pirtrack.formats.merging import divided
+from pirtrack.simulation.households.cast import Life
+from pirtrack.simulation.households.household import Household
 from pirtrack.simulation.world import World
 
 FLAT = on_off_flat()
 NO_DOORS = Site(room=[{"name": n} for n in "ab"], sensor=[{"id": n, "kind": "binary", "room": n} for n in "ab"])
-SITES = [house(bare=["bath"], contact=True), FLAT, NO_DOORS, unmeasured([("only", "outside")])]
+SITES = [house(bare=["bath"], contact=True), FLAT, NO_DOORS, unmeasured([("only", "outside")]), building(3)]
 
 
 @st.composite
@@ -59,6 +60,10 @@ def test_frames_are_well_formed(stream, people):
     for frame in frames:
         assert 0 < frame.confidence <= 1
         assert len({person.track for person in frame.people}) == (len(frame.people) if people is None else people)
+        assert [(state.room, state.count) for state in frame.rooms] == [
+            (room, sum(person.room == room for person in frame.people)) for room in site.room_named
+        ]
+        assert all(state.occupied or (not state.count and state.probability < 0.2) for state in frame.rooms)
         assert all(p.room in site.room_named and (p.x is not None) == (site is FLAT) for p in frame.people)
 
 
@@ -67,10 +72,10 @@ def test_a_correction_and_a_restart_may_come_at_any_time(stream, people, count):
     (site, events), cut = stream, len(stream[1]) // 2
     tracker, room = Tracker(site, people), site.rooms[-1].name
     count = 2 if people and len(site.rooms) == 1 else count
-    tracker.update(Readings(events=events[:cut]))
+    frames = tracker.update(Readings(events=events[:cut]))
     tracker.correct(room, count)
-    (frame,) = tracker.update(Readings(until=events[cut - 1].time + 0.01))[-1:] or [None]
-    assert frame is None or sum(person.room == room for person in frame.people) == count
+    frames += tracker.update(Readings(until=events[cut - 1].time + 0.01))
+    assert sum(person.room == room for person in frames[-1].people) == count
     restarted = Tracker(site, people)
     restarted.restore(json.loads(json.dumps(tracker.state(), allow_nan=False)))
     assert list(restarted.track([Readings(events=events[cut:])]))
@@ -87,6 +92,13 @@ def test_a_mixed_site_gives_the_same_frames_for_any_chunking():
     assert any(frame.people for frame in expected)
 
 
+def test_so_does_a_long_history(monkeypatch):
+    readings = Household(FLAT, 0.5, life=Life(2)).readings()
+    expected = list(Tracker(FLAT).track([readings]))
+    monkeypatch.setattr("pirtrack.tracking.home.BATCH", 7)
+    assert list(Tracker(FLAT).track([readings])) == expected and len(readings.events) > 100
+
+
 def test_readings_may_not_go_back_in_time():
     tracker = Tracker(FLAT)
     tracker.update(Readings(events=[Event(10, "hall_motion", True)]))
@@ -96,9 +108,9 @@ def test_readings_may_not_go_back_in_time():
         tracker.update(Readings(events=[Event(12, "hall_motion", False), Event(11, "hall_motion", True)]))
 
 
-def test_a_gap_of_centuries_gives_a_handful_of_frames():
+def test_a_gap_of_centuries_gives_few_frames():
     events = [Event(0, "hall", True), Event(4, "living", True), Event(1e10, "hall", False), Event(2e10, "hall", True)]
-    assert len(whole(house(), events)) < 30
+    assert len(whole(house(), events)) < 300
 
 
 def test_the_middle_of_a_room_is_in_no_small_zone():

@@ -121,7 +121,7 @@ class Diagnosis:
         for name, quality in self._excerpts.qualities(full_scales).items():
             self.sensors[name].quality = quality
         for switch in self._monitor.switches.values():
-            self.sensors[switch.sensor].hold = switch.hold
+            self.sensors[switch.sensor].hold = switch.learned_hold
         for findings in self.sensors.values():
             if not len(findings.trace):
                 findings.changes = [(self.start, Condition.UNAVAILABLE)]
@@ -129,7 +129,7 @@ class Diagnosis:
     def _meet(self, sensor: str, kind: str) -> None:
         self.sensors[sensor] = Findings(kind)
         if kind != "analog":
-            self._monitor.switches[sensor] = Switch(sensor, kind == "contact")
+            self._monitor.switches[sensor] = Switch(sensor, kind)
 
     def _add_room(self, full_scales: Mapping[str, float]) -> None:
         self._rooms.append(([*full_scales], Conditioner(full_scales)))

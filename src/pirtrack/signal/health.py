@@ -20,7 +20,7 @@ ADVICE = {
     Condition.UNAVAILABLE: "Nothing is arriving from it. Check its power, its link, and its id or topic.",
     Condition.WARMING_UP: "It has just been switched on. Give it a minute.",
     Condition.DEAD: "It reports, but never responds. Check its wiring, and that nothing covers the lens.",
-    Condition.STUCK: "It stays at one extreme. Check for a loose or shorted wire, and check full_scale.",
+    Condition.STUCK: "It stays on, or at one extreme. Check its battery and its link, and look for a shorted wire.",
     Condition.CHATTERING: "It fires in a way that people do not. Check its supply, and move it from radios and heat.",
 }
 
@@ -35,7 +35,11 @@ class Health(NamedTuple):
     """The standard deviation at rest, as a share of full scale."""
     clipping: float | None = None
     """The share of recent samples at a rail."""
+    last_on: float | None = None
+    """For an on/off sensor: the latest time at which it is known to have been on."""
 
     @property
     def advice(self) -> str:
+        if self.condition is Condition.UNAVAILABLE and self.last_heard is None:
+            return "It has not reported yet. Walk past it; if nothing comes, check its id or topic."
         return ADVICE[self.condition]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -16,9 +16,10 @@ from pirtrack.signal.health import Health
 from pirtrack.site import MAX_PEOPLE, Site, suggestion
 from pirtrack.tracking.association.naming import Namer
 from pirtrack.tracking.estimator import Model, RoomEstimator
+from pirtrack.tracking.migration import from_version_1
 from pirtrack.tracking.zones import Zoning
 
-STATE_VERSION = 1
+STATE_VERSION = 2
 
 
 class Tracker:
@@ -61,16 +62,12 @@ class Tracker:
             deque(conditioner.update(readings.signals, self._time), maxlen=0)
         if self._home:
             return self._described(readings, self._home.update(readings, self._time))
-        (room,) = self._rooms.values()
-        return self._described(readings, room.update(readings, self._time))
+        ((name, room),) = self._rooms.items()
+        return self._described(readings, [_with_room(frame, name) for frame in room.update(readings, self._time)])
 
     def _described(self, readings: Readings, frames: list[Frame]) -> list[Frame]:
-        frames = [frame._replace(rooms=self._room_states(frame)) for frame in self._zoning.apply(frames)]
+        frames = self._zoning.apply(frames)
         return self.namer.update(readings, frames) if self.namer else frames
-
-    def _room_states(self, frame: Frame) -> tuple[RoomState, ...]:
-        counts = Counter(person.room for person in frame.people)
-        return tuple(RoomState(r, counts[r], float(r in counts), r in counts) for r in self.site.room_named)
 
     def finish(self) -> list[Frame]:
         """The stream has ended: return the frames that waited for more readings at its last time."""
@@ -78,7 +75,9 @@ class Tracker:
             return []
         frames = self.update(Readings(until=math.nextafter(self._time, math.inf)))
         self._finished = True
-        return [*frames, *self._described(Readings(), self._home.finish())] if self._home else frames
+        if self._home:
+            frames += self._described(Readings(), self._home.update(Readings(), self._time, finishing=True))
+        return frames
 
     def track(self, stream: Iterable[Readings]) -> Iterator[Frame]:
         """Every frame of a whole stream."""
@@ -111,18 +110,20 @@ class Tracker:
         """What a restart should not lose, fit for JSON."""
         return {
             "version": STATE_VERSION,
-            "rooms": {name: estimator.state() for name, estimator in self._rooms.items()},
+            "rooms": {self.site.room_named[name].identity: room.state() for name, room in self._rooms.items()},
             "home": self._home.state() if self._home else None,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         """Take up a saved state before the first update. What the site no longer has is left out."""
         version = state.get("version") if isinstance(state, dict) else None
-        if version != STATE_VERSION:
-            raise InputError(f"the tracker's state has version {version}, and this release reads {STATE_VERSION}")
+        if version not in (1, STATE_VERSION):
+            raise InputError(f"the tracker's state has version {version}, and this release reads up to {STATE_VERSION}")
         try:
-            for name in self._rooms.keys() & state["rooms"].keys():
-                self._rooms[name].restore(state["rooms"][name])
+            state = from_version_1(state, self.site) if version == 1 else state
+            for name, room in self._rooms.items():
+                if saved := state["rooms"].get(self.site.room_named[name].identity):
+                    room.restore(saved)
             if self._home and state["home"]:
                 self._home.restore(state["home"])
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
@@ -130,6 +131,12 @@ class Tracker:
 
     def _is_whole(self, room: str | None) -> bool:
         return room is None or len(self.site.rooms) == 1
+
+
+def _with_room(frame: Frame, room: str) -> Frame:
+    """A method that gives no probabilities is taken at its word."""
+    count = len(frame.people)
+    return frame if frame.rooms else frame._replace(rooms=(RoomState(room, count, float(count > 0), count > 0),))
 
 
 def _check_count(count: int) -> None:

@@ -40,8 +40,8 @@ class Zoning:
         names = [*(zone.name for zone in self._zones), None]
         found = iter(smallest.tolist())
         return [
-            Frame(frame.time, tuple(_in_zone(p, names[next(found)]) for p in frame.people), frame.confidence)
-            for frame in frames
+            Frame(time, tuple(_in_zone(person, names[next(found)]) for person in people), confidence, rooms)
+            for time, people, confidence, rooms in frames
         ]
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -19,7 +21,7 @@ class Descent:
     def __init__(self, network: nn.Module, outer: tuple[str, ...], weight_decay: float) -> None:
         torch.set_num_threads(1)  # the matrices are small, and a second thread waits whenever its core is busy
         torch.set_flush_denormal(True)
-        self._network, self._updates = network, 0
+        self._network, self.updates = network, 0
         inner: list[Tensor] = []
         rest: list[Tensor] = []
         for name, weights in network.named_parameters():
@@ -31,10 +33,20 @@ class Descent:
         }
 
     def step(self, loss: Tensor, rate: float) -> None:
-        self._updates += 1
+        self.updates += 1
         self._network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, error_if_nonfinite=True)
         for optimiser, share in self._optimisers.items():
-            optimiser.param_groups[0]["lr"] = share * rate * min(self._updates / _WARM_UP, 1)
+            optimiser.param_groups[0]["lr"] = share * rate * min(self.updates / _WARM_UP, 1)
             optimiser.step()
+
+    def state(self) -> dict[str, Any]:
+        optimisers = [optimiser.state_dict() for optimiser in self._optimisers]
+        return {"updates": self.updates, "weights": self._network.state_dict(), "optimisers": optimisers}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.updates = state["updates"]
+        self._network.load_state_dict(state["weights"])
+        for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)

@@ -2,14 +2,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from datetime import UTC
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 from pirtrack.cli.output import is_standard_output, progress_bar, text_output
 from pirtrack.cli.recording_options import SiteFile, spare_inputs
+from pirtrack.formats.clock import Clock
+
+if TYPE_CHECKING:
+    from pirtrack.readings import Readings
+    from pirtrack.simulation.world import World
+    from pirtrack.site import Site
 
 app = typer.Typer()
 MAX_SECONDS = 366 * 86400
@@ -28,8 +35,11 @@ def simulate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The recording to write. X.csv gets its truth in X.truth.csv.")
     ] = None,
-    seconds: Annotated[float, typer.Option(ge=1, le=MAX_SECONDS)] = 300,
-    people: Annotated[int, typer.Option(ge=0, le=200)] = 1,
+    seconds: Annotated[float | None, typer.Option(ge=1, le=MAX_SECONDS, help="Of walking. 300 by default.")] = None,
+    days: Annotated[
+        float | None, typer.Option(ge=0.01, le=366, help="Instead, a household's life under the on/off sensors.")
+    ] = None,
+    people: Annotated[int | None, typer.Option(ge=0, le=200, help="1 by default; with --days, the residents.")] = None,
     visits: Annotated[bool, typer.Option("--visits", help="People come, pause and go, instead of walking on.")] = False,
     nuisance: Annotated[
         list[Nuisance] | None, typer.Option(help="Add something that is nobody. May be repeated.")
@@ -41,36 +51,53 @@ def simulate(
 ) -> None:
     """Simulate people and sensors in a site, and write the recording and its truth."""
     from pirtrack.errors import InputError
-    from pirtrack.formats.clock import Clock
-    from pirtrack.formats.recording_writer import write_recording
     from pirtrack.formats.site_file import load_site
-    from pirtrack.formats.tracks import write_tracks
-    from pirtrack.readings import Readings
-    from pirtrack.simulation.world import World
 
     truth = truth or _truth_beside(output)
     spare_inputs([output, truth], [site_file])
     site = load_site(site_file)
     if not site.sensors:
         raise InputError(f"{site_file}: there is no [[sensor]] to simulate")
+    if days and (seconds or visits or nuisance):
+        raise InputError("--days simulates a household, and goes without --seconds, --visits and --nuisance")
+    with text_output(output) as recording, text_output(truth) if truth else nullcontext() as truth_file:
+        if days:
+            _write_household(site, days, people, seed, recording, truth_file)
+        else:
+            from pirtrack.simulation.world import World
 
-    world = World(site, seed, rate=rate, hardware=hardware).populate(people, visits)
-    for kind in nuisance or ():
-        world.add_nuisance(kind.value)
+            world = World(site, seed, rate=rate, hardware=hardware).populate(1 if people is None else people, visits)
+            for kind in nuisance or ():
+                world.add_nuisance(kind.value)
+            _write_world(world, seconds or 300, recording, truth_file)
+
+
+def _write_household(
+    site: Site, days: float, residents: int | None, seed: int, recording: TextIO, truth: TextIO | None
+) -> None:
+    from pirtrack.formats.history_writer import write_history
+    from pirtrack.formats.tracks import write_tracks
+    from pirtrack.simulation.households.household import Household
+
+    household, clock = Household.of(site, days, seed, residents), Clock(True, UTC)
+    write_history(recording, household.events, site, clock)
+    if truth:
+        write_tracks(truth, household.truth(), clock)
+
+
+def _write_world(world: World, seconds: float, recording: TextIO, truth: TextIO | None) -> None:
+    from pirtrack.formats.recording_writer import write_recording
+    from pirtrack.formats.tracks import write_tracks
 
     def readings() -> Iterator[Readings]:
         for number, (stretch, frames) in enumerate(world.run(seconds)):
-            if truth_file:
-                write_tracks(truth_file, frames, Clock(), header=number == 0)
+            if truth:
+                write_tracks(truth, frames, Clock(), header=number == 0)
             progress(world.elapsed / seconds)
             yield stretch
 
-    with (
-        text_output(output) as recording,
-        text_output(truth) if truth else nullcontext() as truth_file,
-        progress_bar("Simulating") as progress,
-    ):
-        write_recording(recording, readings(), [sensor.id for sensor in site.sensors], Clock())
+    with progress_bar("Simulating") as progress:
+        write_recording(recording, readings(), [sensor.id for sensor in world.site.sensors], Clock())
 
 
 def _truth_beside(recording: Path | None) -> Path | None:

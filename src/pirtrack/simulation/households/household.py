@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -45,19 +46,28 @@ class Household:
             for sensor in site.sensors
             if sensor.kind == "binary"
         }
-        self._watch()
+        self.noticed = self._watch()
+        """For each person: the times at which a motion sensor notices them, in no order."""
         self.events = self._events()
         """In time order, from MONDAY on. Analog sensors report nothing."""
+
+    @classmethod
+    def of(cls, site: Site, days: float, seed: int, residents: int | None) -> Household:
+        """As users ask for one: with the site's residents, or with this many."""
+        if all(sensor.kind == "analog" for sensor in site.sensors):
+            raise InputError(f"site {site.name!r}: has no on/off sensor, and only those are simulated for days")
+        return cls(site if residents is None else site.model_copy(update={"residents": residents}), days, seed)
 
     def readings(self) -> Readings:
         return Readings(events=self.events, until=MONDAY + self.seconds)
 
-    def counts(self, times: np.ndarray) -> np.ndarray:
-        """(time, room): how many people are there, at sorted times."""
+    def counts(self, times: np.ndarray, since: Sequence[float] = ()) -> np.ndarray:
+        """(time, room): how many people are there, at sorted times. With `since`, each counts from their own on."""
         changes = np.zeros((len(times) + 1, len(self.site.rooms)), np.int32)
-        for legs in (person.legs for person in self.cast.people):
+        for person, first in zip(self.cast.people, since or repeat(MONDAY), strict=False):
             for edge, change in (("start", 1), ("end", -1)):
-                np.add.at(changes, (np.searchsorted(times, MONDAY + legs[edge]), legs["room"]), change)
+                edges = np.maximum(MONDAY + person.legs[edge], first)
+                np.add.at(changes, (np.searchsorted(times, edges), person.legs["room"]), change)
         return changes.cumsum(axis=0)[:-1]
 
     def truth(self) -> Iterator[Frame]:
@@ -66,8 +76,8 @@ class Household:
         for track, journey in enumerate(self.cast.people, 1):
             for start, end, index, x, y in journey.legs[["start", "end", "room", "to_x", "to_y"]].tolist():
                 room = self.site.rooms[index]
-                xy = (round(x, 2), round(y, 2)) if room.outline else (None, None)
-                changes[round(MONDAY + start, 3)][track] = Person(track, *xy, room.name)
+                x, y = (round(x, 2), round(y, 2)) if room.outline else (None, None)
+                changes[round(MONDAY + start, 3)][track] = Person(track, x, y, room.name)
                 changes[round(MONDAY + end, 3)][track] = None
         everyone: dict[int, Person | None] = {}
         shown = None
@@ -77,17 +87,20 @@ class Household:
                 yield Frame(time, shown := people)
         yield Frame(MONDAY + self.seconds, shown or ())
 
-    def _watch(self) -> None:
+    def _watch(self) -> list[np.ndarray]:
         watchers: dict[int, list[tuple[MotionSensor, Sight]]] = defaultdict(list)
         for sensor in self.motion_sensors.values():
             for sight in sensor.sights:
                 watchers[sight.room].append((sensor, sight))
+        noticed = []
         for journey in [*self.cast.people, *self.cast.others]:
+            times = [np.empty(0)]
             for room in np.unique(journey.legs["room"]).tolist():
                 legs = journey.legs[journey.legs["room"] == room]
                 movements = journey.movements(legs)
-                for sensor, sight in watchers[room]:
-                    sensor.watch(sight, legs, movements, journey.warmth)
+                times += [sensor.watch(sight, legs, movements, journey.warmth) for sensor, sight in watchers[room]]
+            noticed.append(MONDAY + np.concatenate(times))
+        return noticed[: len(self.cast.people)]
 
     def _spans(self, sensor: Sensor) -> np.ndarray:
         chance, flaws, end = self._chance, self._make.flaws, self.seconds

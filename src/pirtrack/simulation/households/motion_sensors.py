@@ -35,7 +35,7 @@ class Make(NamedTuple):
     @classmethod
     def random(cls, chance: Chance) -> Make:
         (hold,) = chance.choices(_HOLDS_S, _HOLD_WEIGHTS)
-        flaws = chance.scale(0.02, 0.3) if chance.happens(0.35) else chance.uniform(0.3, 1.6)
+        flaws = chance.scale(0.02, 0.3) if chance.happens(0.45) else chance.uniform(0.3, 1.4)
         blind = chance.choice((0.0, 0.0, 0.1, 0.3, 0.6))
         return cls(hold, chance.choice((0, 0, 0.3, 1, 1)), chance.scale(0.15, 1), flaws, blind)
 
@@ -59,7 +59,7 @@ class MotionSensor:
         keenness = min(chance.about(make.keenness, 0.4), 1)
         self._noticing = np.array([chance.uniform(0.5, 0.95), keenness**0.5 * 0.9, keenness, keenness])
         self._missing = min(chance.about(0.06, 0.8) * make.flaws, 0.5)
-        if chance.happens(0.02 * make.flaws):
+        if chance.happens(0.02 * make.flaws + 0.02 * (layout.uses[layout.index[sensor.room]] == "pass")):
             self._missing = chance.uniform(0.5, 0.97)
         self._pet_immunity = chance.choice((1.0, 1.0, chance.random()))
         self._seats = chance.arrays.uniform(0.25, 1, layout.seat_count)
@@ -91,10 +91,11 @@ class MotionSensor:
                 yield Sight(other, doorway.buffer(chance.scale(0.4, 2.2), 4), chance.uniform(0.3, 1))
             if sensor.view is None and chance.happens(0.2 * flaws):
                 yield Sight(other, None, chance.scale(0.01, 0.35))
-        if chance.happens(0.03 * flaws + 0.005):  # a mirror, or a pane of glass
+        if chance.happens(0.03 * flaws + 0.015):  # a mirror, or a pane of glass
             yield Sight(chance.randrange(len(layout.uses)), None, chance.uniform(0.1, 0.8))
 
-    def watch(self, sight: Sight, legs: np.ndarray, movements: Movements, warmth: float) -> None:
+    def watch(self, sight: Sight, legs: np.ndarray, movements: Movements, warmth: float) -> np.ndarray:
+        """Returns the times of the movements that it notices."""
         rng = self._chance.arrays
         manners, still = legs["manner"], legs["manner"] > Manner.BUSY
         odds = self._noticing[manners] * sight.share * np.where(still, self._seats[legs["seat"]], 1)
@@ -104,6 +105,7 @@ class MotionSensor:
         if sight.area is not None:
             seen = seen[shapely.contains_xy(sight.area, movements.x[seen], movements.y[seen])]
         self._triggers.append(movements.times[seen])
+        return self._triggers[-1]
 
     def spans(self, false_triggers: np.ndarray) -> np.ndarray:
         chance = self._chance

@@ -62,7 +62,7 @@ def contact(sensor: Sensor, layout: Layout, cast: Cast, chance: Chance, flaws: f
     """It misses some passages, is opened for callers who stay outside, and is sometimes left open."""
     rooms, rng = frozenset(layout.index[name] for name in (sensor.room, sensor.leads_to) if name), chance.arrays
     times = np.array([time for person in cast.people for time, passed in person.passages if passed == rooms])
-    missed = chance.scale(0.005, 0.12) * (0.3 + flaws) if OUT in rooms else chance.uniform(0, 0.9)
+    missed = chance.scale(0.005, 0.16) * (0.5 + flaws) if OUT in rooms else chance.uniform(0, 0.9)
     times = times[rng.random(len(times)) > missed]
     legs = _legs_in(layout.index[sensor.room], cast.people)
     pauses = legs[(legs["manner"] == Manner.BUSY) & (legs["end"] - legs["start"] > 10)]

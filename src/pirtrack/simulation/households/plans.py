@@ -12,18 +12,18 @@ _FIRST_USES: tuple[RoomUse, ...] = ("sit", "sleep", "wash", "cook", "pass")
 _FURTHER_USES: dict[RoomUse, float] = {"sleep": 4, "sit": 2, "work": 1.6, "pass": 2, "wash": 1.6, "store": 1.3}
 _OFFICE_USES: dict[RoomUse, float] = {"work": 6, "sit": 1.6, "pass": 1, "wash": 0.8, "cook": 0.6, "store": 0.4}
 _LEADS_ON = {"pass": 6.0, "sit": 2.0, "cook": 1.0, "sleep": 0.4, "work": 0.3, "store": 0.1, "wash": 0.05}
-_RESIDENTS = {1: 34, 2: 33, 3: 13, 4: 11, 5: 5, 6: 2, 7: 1, 8: 1}
+_RESIDENTS = {1: 33, 2: 35, 3: 13, 4: 11, 5: 5, 6: 2, 7: 1, 8: 1}
 
 
 def random_life(chance: Chance, rooms: int) -> Life:
     pace = chance.scale(0.015, 0.4) if chance.happens(0.1) else chance.about(1, 0.3)
-    if chance.happens(0.04 if rooms < 6 else 0.1 if rooms < 15 else 0.55):
+    if chance.happens(0.04 if rooms < 6 else 0.1 if rooms < 9 else 0.2 if rooms < 15 else 0.55):
         people = max(round(min(rooms * chance.scale(0.25, 1.8), 22)), 1)
         return Life(people, 0, chance.scale(0.5, 80), False, True, pace)
     weights = [weight * (1 if count <= 1 + rooms / 2.5 else 0.15) for count, weight in _RESIDENTS.items()]
     (residents,) = chance.choices(list(_RESIDENTS), weights)
     pets = chance.choice((1, 1, 1, 2, 2, 3)) if chance.happens(0.25) else 0
-    return Life(residents, pets, chance.scale(0.02, 0.6), chance.happens(0.2), False, pace)
+    return Life(residents, pets, chance.scale(0.02, 0.6), chance.happens(0.3), False, pace)
 
 
 def random_site(chance: Chance, rooms: int, life: Life) -> Site:
@@ -33,7 +33,9 @@ def random_site(chance: Chance, rooms: int, life: Life) -> Site:
     doors = [(names[one], names[other]) for one, other in _doors(chance, uses)]
     ways_in = chance.choices(names, [_LEADS_ON[use] ** 2 for use in uses], k=chance.choice((1, 1, 1, 2, 3)))
     doors += [(name, OUTSIDE) for name in dict.fromkeys(ways_in)]
-    views = chance.choice((0.5, 1.0)) if chance.happens(0.14 if rooms < 11 else 0.03) else 0.0
+    views = (
+        chance.choice((0.5, 1.0)) if chance.happens(0.03 if rooms > 10 else 0.35 if life.pace < 0.4 else 0.1) else 0.0
+    )
     bare, doubled, extras = (
         chance.choice(odds) for odds in ((0, 0, 0.1, 0.3), (0, 0, 0.15, 0.6), (0, 0, 0, 0.15, 0.5))
     )

@@ -1,0 +1,139 @@
+"""From beliefs to the answer: the likeliest total, dealt out to the likeliest rooms."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from pirtrack.frames import RoomState
+from pirtrack.site import Site
+from pirtrack.tracking.occupancy.filter import Beliefs
+from pirtrack.tracking.occupancy.graph import Section
+
+LIT = 1 / 6
+"""Above this chance a room is occupied, since a light that goes off on someone costs five times one left on."""
+LEAD = 0.06
+"""Another answer takes over when it is this much more probable, so that near ties do not flicker."""
+TOGETHER = 1.3
+"""When in doubt, a second person is put with the first: that leaves fewer rooms wrong."""
+_CROWD_FADES = 0.97  # the chance of each further person, beyond the most that the network tells apart
+_LEVELS = np.array([0, 0.01, 0.02, *np.arange(1, 20) / 20, 0.98, 0.99, 1]).round(2)
+_room_state = lru_cache(maxsize=1 << 16)(RoomState)
+
+
+class Step(NamedTuple):
+    """One step of `Beliefs`, with its chances rounded to levels at which a change is news."""
+
+    time: float
+    section: int
+    at_least: list[list[float]]
+    totals: list[float]
+    chances: list[float]
+    lit: list[bool]
+
+
+def _rounded(chances: np.ndarray) -> np.ndarray:
+    return _LEVELS[np.searchsorted((_LEVELS[1:] + _LEVELS[:-1]) / 2, chances)]
+
+
+def steps(section: int, beliefs: Beliefs) -> Iterator[Step]:
+    anyone = beliefs.at_least[..., 0]
+    parts = beliefs.at_least, beliefs.totals, _rounded(anyone), (anyone > LIT) | beliefs.just_fired
+    for time, *rest in zip(beliefs.times.tolist(), *(part.tolist() for part in parts), strict=True):
+        yield Step(time, section, *rest)
+
+
+class Correction(NamedTuple):
+    time: float
+    count_told: int
+    overruled: int | None = None
+
+
+class Decision:
+    """Rooms are numbered section by section. With `people`, that many are dealt out over the whole site."""
+
+    def __init__(self, site: Site, sections: Sequence[Section], people: int | None) -> None:
+        self._people, self._names = people, [room.name for section in sections for room in section.rooms]
+        ends = list(accumulate((len(section.rooms) for section in sections), initial=0))
+        self.spans = [range(*ends[number : number + 2]) for number in range(len(sections))]
+        places = {name: place for place, name in enumerate(site.room_named)}
+        self._places = [places[name] for name in self._names]
+        self._at_least, self._chances, self._lit = [[0.0]] * ends[-1], [0.0] * ends[-1], [False] * ends[-1]
+        self._totals, self._doubts = [-1] * len(sections), [0.0] * len(sections)
+        self.counts = [0] * ends[-1]
+        self.corrections: dict[int, Correction] = {}
+        """By room, and for a section's total under the complement of its number."""
+        self._states = [_room_state(name, 0, 0.0, False) for name in site.room_named]
+        self.rooms = tuple(self._states)
+
+    @property
+    def confidence(self) -> float:
+        """The chance of the sum of the sections' totals, whose variances add up."""
+        return 1.0 if self._people is not None else max(round((1 + sum(self._doubts)) ** -0.5 * 20) / 20, 0.01)
+
+    def take(self, step: Step) -> dict[str, int]:
+        """Returns the counts that have changed."""
+        span, chances = self.spans[step.section], step.totals
+        own, before = slice(span.start, span.stop), self._totals[step.section]
+        self._at_least[own], self._chances[own], self._lit[own] = step.at_least, step.chances, step.lit
+        best = max(chances)
+        total = self._totals[step.section] = (
+            before if before >= 0 and chances[before] + LEAD > best else chances.index(best)
+        )
+        self._doubts[step.section] = max(chances[total], 0.01) ** -2 - 1
+        if self._people is not None:
+            span, total = range(len(self.counts)), self._people
+        counts, given = self._deal(span, total, {}), dict.fromkeys(span if self._people == 0 else (), 0)
+        if self.corrections:
+            if (told := self._told(step.time, ~step.section, total)) is not None:
+                counts, given = self._deal(span, told, {}), dict.fromkeys(() if told else span, 0)
+            for room in [room for room in self.corrections if room in span]:
+                if (told := self._told(step.time, room, counts.get(room, 0))) is not None:
+                    given[room] = told
+            counts = counts | given if self._people is None else self._deal(span, total, given)
+        return self._show(span, counts, given)
+
+    def _told(self, time: float, place: int, answer: int) -> int | None:
+        """A correction overrules the network until that changes its own answer, having taken the correction in."""
+        if (correction := self.corrections.get(place)) is None or time < correction.time:
+            return None
+        if correction.overruled is None:
+            self.corrections[place] = correction._replace(overruled=answer)
+        elif not answer == correction.overruled != correction.count_told:
+            del self.corrections[place]
+            return None
+        return correction.count_told
+
+    def _deal(self, span: range, total: int, given: dict[int, int]) -> dict[int, int]:
+        counts = dict(given)
+        if (spare := total - sum(given.values())) > 0:
+            free = [room for room in span if room not in given] or span
+            heap = [(-self._at_least[room][0] - LEAD * (self.counts[room] > 0), room) for room in free]
+            heapq.heapify(heap)
+            for _ in range(spare):
+                room = heap[0][1]
+                count = counts[room] = counts.get(room, 0) + 1
+                beyond = max(count + 1 - len(chances := self._at_least[room]), 0)
+                chance = TOGETHER * chances[count - beyond] * _CROWD_FADES**beyond
+                heapq.heapreplace(heap, (-chance - LEAD * (self.counts[room] > count), room))
+        return counts
+
+    def _show(self, span: range, counts: dict[int, int], given: dict[int, int]) -> dict[str, int]:
+        changed, states, is_news = {}, self._states, False
+        for room in span:
+            count, chance, lit = counts.get(room, 0), self._chances[room], self._lit[room]
+            if room in given:
+                chance, lit = float(count > 0), lit and chance <= LIT
+            shown = states[self._places[room]]
+            if count != shown.count or chance != shown.probability or (lit or count > 0) != shown.occupied:
+                states[self._places[room]], is_news = _room_state(shown.room, count, chance, lit or count > 0), True
+                if count != shown.count:
+                    changed[shown.room] = self.counts[room] = count
+        if is_news:
+            self.rooms = tuple(states)
+        return changed

@@ -1,1 +1,0 @@
-"""People under on/off sensors, and between the rooms of a site."""
