@@ -18,10 +18,10 @@ def test_the_exported_network_answers_as_the_trained_one(tmp_path, monkeypatch):
     for *inputs, links in zip(*(torch.tensor(part[:, None]) * QUANTUM for part in features), strict=True):
         own, shared = network.listen(*inputs)
         places = markov.step(markov.Places(*places), network.rates(own, links, torch.ones(1)))
-        rooms, section = network.step(rooms, section, *network.add_places(own, shared, *markov.features(places)), links)
-    for found, logits in zip(
-        exported.run(features), network.answer(rooms, section, *markov.features(places), torch.ones(1)), strict=True
-    ):
+        own, shared = network.add_places(own, shared, *(seen := markov.features(places)))
+        rooms, section = network.step(rooms, section, own, shared, links)
+    answers = network.answer(rooms, section, seen[0], shared, torch.ones(1))
+    for found, logits in zip(exported.run(features), answers, strict=True):
         assert found[-1] == pytest.approx(logits[0].softmax(-1).detach().numpy(), abs=1e-4)
 
 

@@ -77,6 +77,7 @@ class Cast:
             if chance.happens(0.45) and (start := day * DAY_S + (hour + chance.choice((0, 0.5))) * HOUR_S)
         ]
         desks = [room for room in layout.rooms_for("work") for _ in range(1 + int(layout.shapes[room].area / 25))]
+        desks += desks[:1] * chance.choice((0, 0, self._life.residents // 2))  # an open plan
         elsewhere, attends = chance.scale(0.3, 4), min(4 / max(self._life.residents, 1), 0.6)
         for desk in self._own_seats(desks, False):
             routine = Routine(layout, chance, AT_WORK, desk, self._life.pace * chance.about(1, 0.25), [])

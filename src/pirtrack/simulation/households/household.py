@@ -39,7 +39,7 @@ class Household:
         self._chance = chance = Chance(seed)
         self.layout = Layout(site, chance)
         self.cast = Cast(self.layout, chance, life, self.seconds)
-        make = Make.random(chance)
+        make = Make.random(chance, life.workplace)
         self._make = make if flaws is None else make._replace(flaws=flaws)
         self.motion_sensors = {
             sensor.id: MotionSensor(sensor, self.layout, chance, self._make)

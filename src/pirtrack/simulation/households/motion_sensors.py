@@ -33,8 +33,9 @@ class Make(NamedTuple):
     """The share of seats at which only walking is noticed."""
 
     @classmethod
-    def random(cls, chance: Chance) -> Make:
+    def random(cls, chance: Chance, workplace: bool) -> Make:
         (hold,) = chance.choices(_HOLDS_S, _HOLD_WEIGHTS)
+        hold = chance.choice(_HOLDS_S[-5:]) if workplace and chance.happens(0.4) else hold  # as for switching lights
         flaws = chance.scale(0.02, 0.3) if chance.happens(0.45) else chance.uniform(0.3, 1.4)
         blind = chance.choice((0.0, 0.0, 0.1, 0.3, 0.6))
         return cls(hold, chance.choice((0, 0, 0.3, 1, 1)), chance.scale(0.15, 1), flaws, blind)

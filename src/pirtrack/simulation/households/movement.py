@@ -42,7 +42,7 @@ class Journey:
         self._layout, self._chance, self.warmth = layout, chance, warmth
         self._speed, self._at_the_door_s = chance.uniform(0.55, 1.3), chance.scale(3, 50)
         self._dawdling = chance.scale(0.01, 0.15)
-        self._gaps_s = np.array([0, chance.scale(2, 14), chance.scale(20, 260), chance.scale(300, 2600)])
+        self._gaps_s = np.array([0, chance.scale(2, 14), chance.scale(20, 260), chance.scale(300, 7000)])
         """By manner: the mean time between two bursts of movement."""
         self._gaps_s[Manner.ASLEEP] *= 1 if stirs else math.inf
         self.passages: list[Passage] = []

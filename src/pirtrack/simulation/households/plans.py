@@ -16,8 +16,8 @@ _RESIDENTS = {1: 33, 2: 35, 3: 13, 4: 11, 5: 5, 6: 2, 7: 1, 8: 1}
 
 
 def random_life(chance: Chance, rooms: int) -> Life:
-    pace = chance.scale(0.015, 0.4) if chance.happens(0.1) else chance.about(1, 0.3)
-    if chance.happens(0.04 if rooms < 6 else 0.1 if rooms < 9 else 0.2 if rooms < 15 else 0.55):
+    pace = chance.scale(0.015, 0.4) if chance.happens(0.14) else chance.about(1, 0.3)
+    if chance.happens(0.04 if rooms < 6 else 0.1 if rooms < 9 else 0.25 if rooms < 15 else 0.55):
         people = max(round(min(rooms * chance.scale(0.25, 1.8), 22)), 1)
         return Life(people, 0, chance.scale(0.5, 80), False, True, pace)
     weights = [weight * (1 if count <= 1 + rooms / 2.5 else 0.15) for count, weight in _RESIDENTS.items()]

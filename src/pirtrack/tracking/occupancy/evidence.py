@@ -20,6 +20,8 @@ ECHO_S = 1.5
 """Two sensors that fire within this time have seen one movement."""
 PAUSE_S = 600.0
 """A longer silence is a rest or an absence."""
+LONGEST_DOWN_S = 1.5 * DAY_S
+"""A longer downtime says no less about who is in."""
 FASTEST_M_PER_S = 1.2
 FADE_AFTER = 6000
 """Habits are halved whenever they rest on this many firings."""
@@ -71,7 +73,7 @@ class Evidence:
     def resume(self, time: float, down_s: float) -> None:
         """Start, or go on after a time in which nothing was heard."""
         self.whole.times.resumed = self.whole.times.stepped = time
-        self.whole.down_s, self.whole.phones_home, self.whole.phones_faulty = down_s, 0, 0
+        self.whole.down_s, self.whole.phones_home, self.whole.phones_faulty = min(down_s, LONGEST_DOWN_S), 0, 0
         for room in self.rooms:
             numbers(room.on).fill(0)
             numbers(room.faulty).fill(0)

@@ -18,7 +18,7 @@ from pirtrack.simulation.households.chance import DAY_S, HOUR_S, Chance
 from pirtrack.simulation.households.household import MONDAY, Household
 from pirtrack.simulation.households.plans import random_life, random_site
 from pirtrack.site import OUTSIDE, Site
-from pirtrack.tracking.occupancy.evidence import Evidence, wait_after
+from pirtrack.tracking.occupancy.evidence import LONGEST_DOWN_S, Evidence, wait_after
 from pirtrack.tracking.occupancy.features import features
 from pirtrack.tracking.occupancy.graph import ANALOG_HOLD_S, Section
 
@@ -95,7 +95,7 @@ def _known_from(household: Household, told: Site, start: float, gaps: np.ndarray
 
 
 def _analog_rooms(site: Site, chance: Chance) -> set[str]:
-    share = chance.choice((0.2, 0.2, 0.7)) if chance.happens(0.1) else 0
+    share = chance.choice((0.2, 0.2, 0.7)) if chance.happens(0.14) else 0
     watched = [sensor.room for sensor in site.sensors if sensor.kind == "binary"]
     return {room for room in dict.fromkeys(watched) if share and (room == watched[0] or chance.happens(share))}
 
@@ -139,7 +139,7 @@ def _as_told(household: Household, chance: Chance) -> Site:
 
 
 def _corrections(household: Household, evidence: Evidence, chance: Chance, start: float) -> Iterator[Deed]:
-    per_day = chance.scale(1, 8) if chance.happens(0.2) else 0
+    per_day = chance.scale(1, 10) if chance.happens(0.25) else 0
     times = np.sort(np.r_[start, MONDAY + chance.times(per_day, household.seconds)])
     for time, counts in zip(times.tolist(), household.counts(times).tolist(), strict=True):
         if time == start:  # as after an upgrade, when only who is where is known
@@ -190,7 +190,7 @@ def _run(
     wires, events = evidence.section.wires, _heard(household.events, gaps)
     monitor = SwitchMonitor(Switch(sensor, wire.sensor.kind, wire.sensor.hold) for sensor, wire in wires.items())
     end, states, position = MONDAY + household.seconds, dict[str, bool | None](), 0
-    stops = MONDAY + chance.times(chance.choice((0, 0, 0.1, 1)), household.seconds)
+    stops = MONDAY + chance.times(chance.choice((0, 0, 0.3, 1.5)), household.seconds)
     time, down_s = start, 0.0
     for stop in [*stops[stops > start].tolist(), end]:
         if stop <= time:
@@ -211,5 +211,5 @@ def _run(
             if number % 400 == 0:
                 yield moment
         yield stop
-        down_s, position = min(chance.about(200, 2.5), 3 * DAY_S), first
+        down_s, position = chance.scale(5, LONGEST_DOWN_S), first
         time = stop + down_s

@@ -88,10 +88,10 @@ def export(network: Network, folder: Path) -> None:
 
     def add_places(own: Tensor, shared: Tensor, *places: Tensor) -> tuple[Tensor, ...]:
         seen = markov.features(markov.Places(*places))
-        return *network.add_places(own, shared, *seen), *seen
+        return *network.add_places(own, shared, *seen), seen[0]
 
-    def answer(rooms: Tensor, section: Tensor, inside: Tensor, outside: Tensor) -> tuple[Tensor, ...]:
-        return tuple(logits.softmax(-1) for logits in network.answer(rooms, section, inside, outside, torch.ones(1)))
+    def answer(rooms: Tensor, section: Tensor, inside: Tensor, shared: Tensor) -> tuple[Tensor, ...]:
+        return tuple(logits.softmax(-1) for logits in network.answer(rooms, section, inside, shared, torch.ones(1)))
 
     memories = {"rooms": torch.zeros(_ROOMS, ROOM), "section": torch.zeros(SECTION)}
     memories |= markov.Places.blank(rooms=_ROOMS)._asdict()
@@ -103,9 +103,9 @@ def export(network: Network, folder: Path) -> None:
     graph, moves = _Graph(network, memories | features), " ".join(f"moves_{name}" for name in markov.Moves._fields)
     graph.add(listen, " ".join(features), f"own shared {moves}")
     graph.add_loop(follow, "one two crowd", moves)
-    graph.add(add_places, "own shared every_one every_two every_crowd", "to_rooms to_section inside outside")
+    graph.add(add_places, "own shared every_one every_two every_crowd", "to_rooms to_section inside")
     graph.add_loop(network.step, "rooms section", "to_rooms to_section links")
-    graph.add(answer, "every_rooms every_section inside outside", "counts totals")
+    graph.add(answer, "every_rooms every_section inside to_section", "counts totals")
     inputs, outputs = [*memories, *features], [*(f"every_{name}" for name in memories), "counts", "totals"]
     whole = helper.make_graph(
         graph.nodes, "occupancy", [*map(graph.end, inputs)], [*map(graph.end, outputs)], graph.weights

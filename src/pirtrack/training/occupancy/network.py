@@ -15,7 +15,7 @@ ROOM, SECTION = 64, 64  # sizes of the memories
 HEARD, MESSAGE = 96, 32
 ROOM_COUNTS, TOTALS = 9, 25
 """The last of each stands for that many or more."""
-_CONTEXT = SECTION + 16 + FEATURES
+_CONTEXT = SECTION + HEARD + 16
 
 
 class GatedMemory(nn.Linear):
@@ -73,10 +73,11 @@ class Network(nn.Module):
         return self.room_memory.update(rooms, news), self.section_memory.update(section, overview)
 
     def answer(
-        self, rooms: Tensor, section: Tensor, inside: Tensor, outside: Tensor, real: Tensor
+        self, rooms: Tensor, section: Tensor, inside: Tensor, shared: Tensor, real: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Logits of each room's count and of the total. `real` is (..., room, 1), and 0 for padding."""
-        context = torch.cat([section, outside, (torch.relu(self.room_summary(rooms)) * real).sum(-2).float() / 4], -1)
+        summary = (torch.relu(self.room_summary(rooms)) * real).sum(-2).float() / 4
+        context = torch.cat([section, torch.relu(shared).float(), summary], -1)
         hidden = torch.relu(
             self.room_hidden(rooms) + self.room_places(inside) + self.room_context(context).unsqueeze(-2)
         )

@@ -20,7 +20,7 @@ from pirtrack.training.occupancy.network import ROOM_COUNTS, TOTALS, Network
 from pirtrack.training.optimiser import Descent, half_precision
 
 UPDATES = 20_000
-RATE, DECAYING_SHARE = 2.5e-3, 0.7
+RATE, DECAYING_SHARE = 2.2e-3, 0.7
 CHECKPOINT_EVERY = 500
 _LOSS_WEIGHTS = {"occupancy": 1.0, "count": 0.5, "total": 0.7, "one": 0.4, "two": 0.4, "crowd": 0.25}
 _USUAL_WEIGHT = 9.0  # of a step, so that the losses read as nats
@@ -46,7 +46,7 @@ def _losses(network: Network, lanes: Lanes, batch: Batch) -> Tensor:
         memories.append(network.step(*memories[-1], *inputs))
     lanes.state["rooms"], lanes.state["section"] = (memory.detach().clone() for memory in memories[-1])
     rooms, section = (torch.stack(parts) for parts in zip(*memories[1:], strict=True))
-    counts, totals = (logits.log_softmax(-1) for logits in network.answer(rooms, section, *seen, batch.real))
+    counts, totals = (logits.log_softmax(-1) for logits in network.answer(rooms, section, seen[0], shared, batch.real))
     true_total = batch.counts.sum(-1, keepdim=True)
     of_count = -counts.gather(-1, batch.counts.clamp(max=ROOM_COUNTS - 1)[..., None])[..., 0]
     of_occupancy = -torch.where(batch.counts > 0, counts[..., 1:].logsumexp(-1), counts[..., 0])
