@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
-import numba
 import numpy as np
 import shapely
 
@@ -31,52 +32,37 @@ class Lens:
     """Real lenses lose focus with distance, each in its own way: flux is scaled by distance to this power."""
 
     def flux(self, glow: Glow) -> np.ndarray:
-        warmth = np.ascontiguousarray(glow.warmth)
-        flux = _gather(glow.centres, glow.half_sizes, warmth, self.position, self.axes, self.table, self.extent)
-        offset = glow.centres[:, 0, :2] - self.position[:2]
-        return flux * (offset[:, 0] ** 2 + offset[:, 1] ** 2 + 1) ** (self.falloff / 2)
+        offsets = glow.centres.T.astype(np.float32, order="C")  # (xyz, part, time)
+        offsets -= self.position.astype(np.float32)[:, None, None]
+        x, y, z = offsets
+        distance = np.sqrt(x * x + y * y + z * z) + 0.05
+        local = np.tensordot(self.axes.astype(np.float32), offsets, 1)
+        middle = (_PIXELS - 1) / 2
+        zoom = (2 * middle / self.extent).astype(np.float32)[:, None, None] / (distance + local[2])
+        sizes = glow.half_sizes.T[..., None].astype(np.float32)  # ([wide, tall], part, 1)
+        if self.axes[2, 2] < -0.8:  # seen end-on from above, and more from the side further out
+            sizes = np.sqrt(sizes[0] * (sizes[1] + (sizes[0] - sizes[1]) * (z / distance) ** 2))
+        flux = (glow.warmth.T * self._within(middle + zoom * local[:2], zoom * sizes)).sum(axis=0, dtype=float)
+        return flux * (x[0] ** 2 + y[0] ** 2 + 1) ** (self.falloff / 2)
 
+    def _within(self, centres: np.ndarray, half_sizes: np.ndarray) -> np.ndarray:
+        """The sensitivity summed over boxes, which are given in pixels: (uv, ...)."""
+        sides = []
+        for edges in (centres + half_sizes, centres - half_sizes):
+            pixels = np.floor(edges.clip(0, _PIXELS - 1.001, out=edges))
+            sides.append((edges - pixels, pixels.astype(np.int32)))
+        corners = []
+        for ((u, _), (i, _)), ((_, v), (_, j)) in product(sides, repeat=2):
+            at, by_u, by_v, by_both = np.moveaxis(self._bilinear.take(_PIXELS * i + j, axis=0), -1, 0)
+            corners.append(at + v * by_v + u * (by_u + v * by_both))
+        return corners[0] - corners[1] - corners[2] + corners[3]
 
-@numba.njit(cache=True, fastmath=True, inline="always")
-def _summed(table: np.ndarray, u: float, v: float) -> float:
-    u, v = min(max(u, 0.0), _PIXELS - 1.001), min(max(v, 0.0), _PIXELS - 1.001)
-    i, j = int(u), int(v)
-    low = table[i, j] + (v - j) * (table[i, j + 1] - table[i, j])
-    high = table[i + 1, j] + (v - j) * (table[i + 1, j + 1] - table[i + 1, j])
-    return low + (u - i) * (high - low)
-
-
-@numba.njit(cache=True, fastmath=True)
-def _gather(
-    centres: np.ndarray,
-    half_sizes: np.ndarray,
-    warmth: np.ndarray,
-    position: np.ndarray,
-    axes: np.ndarray,
-    table: np.ndarray,
-    extent: np.ndarray,
-) -> np.ndarray:
-    flux = np.zeros(len(centres))
-    middle = (_PIXELS - 1) / 2
-    per_u, per_v, looks_down = middle / extent[0], middle / extent[1], axes[2, 2] < -0.8
-    for t in range(len(centres)):
-        for part in range(len(half_sizes)):
-            if warmth[t, part] == 0:
-                continue
-            x, y = centres[t, part, 0] - position[0], centres[t, part, 1] - position[1]
-            z = centres[t, part, 2] - position[2]
-            distance = np.sqrt(x * x + y * y + z * z) + 0.05
-            zoom = 2 / (distance + axes[2, 0] * x + axes[2, 1] * y + axes[2, 2] * z)
-            u = middle + per_u * zoom * (axes[0, 0] * x + axes[0, 1] * y + axes[0, 2] * z)
-            v = middle + per_v * zoom * (axes[1, 0] * x + axes[1, 1] * y + axes[1, 2] * z)
-            wide, tall = half_sizes[part, 0], half_sizes[part, 1]
-            if looks_down:  # seen end-on from above, and more from the side further out
-                wide = tall = np.sqrt(wide * (tall + (wide - tall) * (z / distance) ** 2))
-            du, dv = per_u * zoom * wide, per_v * zoom * tall
-            near = _summed(table, u + du, v + dv) - _summed(table, u + du, v - dv)
-            far = _summed(table, u - du, v + dv) - _summed(table, u - du, v - dv)
-            flux[t] += warmth[t, part] * (near - far)
-    return flux
+    @cached_property
+    def _bilinear(self) -> np.ndarray:
+        """(pixel, coefficient): the table's value, and its differences along u, along v, and along both."""
+        by_u, by_v = (np.diff(self.table, axis=axis, append=0) for axis in (0, 1))
+        parts = [self.table, by_u, by_v, np.diff(by_u, axis=1, append=0)]
+        return np.stack(parts, axis=-1, dtype=np.float32).reshape(-1, 4)
 
 
 def _project(directions: np.ndarray, axes: np.ndarray) -> np.ndarray:
