@@ -69,6 +69,13 @@ def test_a_line_with_a_wrong_checksum_is_no_line():
     assert parse_line(sketch_line(7, 512).replace("512", "51")) is None
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t", ", "])
+def test_the_checksum_outlasts_a_spreadsheet(separator):
+    line = sketch_line(7, 512).strip().replace(",", separator) + separator
+    assert parse_line(line) == ({"seq": 7, "s1": 512}, None, True)
+    assert parse_line(line.replace("512", "513")) is None
+
+
 def test_the_sketchs_own_output_needs_no_option(read):
     lines = ["# Wi-Fi is up\n", sketch_line(997, 1), sketch_line(998, 2), "seq:999,s1:3\n", sketch_line(1, 4)]
     found = read("".join(lines))

@@ -27,6 +27,7 @@ _FIELD = re.compile(
     r"(?:([^\W\d][\w.\-/ ]{0,80}+|\w[\w.\-/]{0,80}+) *+[:=][ \t]*+)?"
     r"([-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)(?:[\s,;|]++|\Z)|(?s:.++)"
 )
+_SEPARATOR = re.compile(r"[\s,;|]++")
 _APART = re.compile(r"\d[;\s]")
 SKETCH_RATE_HZ = 50.0
 """Of the project's own sketch, which is known by its label `seq`."""
@@ -48,7 +49,8 @@ def parse_line(line: str) -> SerialLine | None:
     """`13:30:30.079 -> s1:512,s2:498`, with or without the clock and the labels. Anything else gives None."""
     stamp = _STAMP.match(line := line.replace('"', ""))
     rest = line[stamp.end() if stamp else 0 :].strip()
-    body, checked, checksum = rest.rpartition(",crc:") if rest.startswith("seq:") else (rest, "", "")
+    as_printed = _SEPARATOR.sub(",", rest).rstrip(",") if rest.startswith("seq:") else ""  # before any spreadsheet
+    body, checked, checksum = as_printed.rpartition(",crc:")
     if checked and checksum != str(crc_hqx(body.encode(errors="replace"), 0) % 1000):
         return None
     rest = body if checked else rest
