@@ -1,3 +1,6 @@
+import pkgutil
+
+import benchmarks
 from benchmarks import Figure
 from benchmarks._manual import PAGE, marked, tables, with_tables
 
@@ -23,6 +26,7 @@ def test_a_benchmark_rewrites_only_its_own_tables():
 
 def test_benchmarks_write_every_table_of_the_page():
     page = PAGE.read_text()
+    assert marked(page).keys() <= {module.name for module in pkgutil.iter_modules(benchmarks.__path__)}
     for name in marked(page):
         page = with_tables(page, name, "")
     assert "|---" not in page

@@ -15,6 +15,7 @@ from pirtrack.signal.resampling import PATIENCE_STEPS, STEP_S, steps_complete
 from pirtrack.site import Site
 from pirtrack.tracking.perception.counting import Counter
 from pirtrack.tracking.perception.layout import lay_out
+from pirtrack.tracking.perception.matching import Matcher
 from pirtrack.tracking.perception.network import Belief, RoomNetwork
 from pirtrack.tracking.perception.optics import Optics
 from pirtrack.tracking.perception.roster import Roster
@@ -42,8 +43,6 @@ class AnalogRoom:
         self._specialist = Specialist(optics.specialist) if optics and optics.specialist.size else None
         self._matcher = None
         if optics:
-            from pirtrack.tracking.perception.matching import Matcher  # only now is the compiler needed
-
             self._matcher = Matcher(layout, optics)
             sensors = tuple(sensors[index] for index in optics.wiring)
         self._conditioner = Conditioner({sensor.id: sensor.full_scale for sensor in sensors})
