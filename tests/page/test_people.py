@@ -136,7 +136,13 @@ def test_any_walk_can_be_relabelled_a_verdict_denied_and_people_merged(page, pre
     eventually(lambda: [person.name for person in home.service.frame.people] == [None])
 
     page.get_by_role("link", name="Walks").first.click()
+    expect(page.get_by_text("1 of 2")).to_be_visible()
+    overtaken = []  # the view must go on following the server after a click has overtaken its regular request
+    page.route("**/api/page/people", lambda route: overtaken.append(route), times=1)
+    eventually(lambda: page.wait_for_timeout(100) or overtaken)
     press("Earlier walks")
+    expect(page.get_by_text("2 of 2")).to_be_visible()
+    overtaken[0].continue_()
     oldest = page.locator(f'[data-walk="{walks["Ann"][0].key}"]')
     oldest.get_by_role("button", name="Ann").click()
     expect(page.locator("[data-walk]")).to_have_count(4)

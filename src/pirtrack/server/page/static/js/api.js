@@ -37,7 +37,7 @@ export const post = (path, content = {}) =>
     body: content instanceof Blob ? content : JSON.stringify(content),
   });
 
-/** Wraps an async function so that an answer overtaken by a later call never arrives. */
+/** Wraps an async function so that an answer overtaken by a later call never arrives. A poll must not await it. */
 export function latestOnly(work) {
   let calls = 0;
   return async (...values) => {

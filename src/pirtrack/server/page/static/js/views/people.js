@@ -1,6 +1,6 @@
 // Who is enrolled and the recent walks or, after #people/NAME, all of one person's walks.
 
-import { get, latestOnly } from "../api.js";
+import { get } from "../api.js";
 import { h, refiller } from "../dom.js";
 import { beginEnrolment, enrolmentCard } from "../people/enrolment.js";
 import { formerCard, personCard } from "../people/person.js";
@@ -28,14 +28,14 @@ export async function peopleView(signal, chosen) {
   const [enrolling, peopleGrid, walksGrid, paging] = [h(".stack"), h(".cards"), h(".cards"), h(".row")];
   const [showEnrolment, showPeople, showWalks, showPaging] = [enrolling, peopleGrid, walksGrid, paging].map(refiller);
   const walks = chosen ? enrolledWalks(chosen, refresh) : recentWalks(walksGrid, refresh);
-  const load = latestOnly(async () => {
-    const overview = await get("page/people");
-    return [overview, await walks.load(overview)];
-  });
+  let turns = 0;
 
   async function refresh() {
     if (signal.aborted) return;
-    const [overview, found] = await load();
+    const turn = ++turns;
+    const overview = await get("page/people");
+    const found = await walks.load(overview);
+    if (turn !== turns) return;
     const { people, enrolment } = overview;
     const shown = people.filter(({ name }) => !chosen || name === chosen);
     const former = chosen ? [] : server.status.former_names;
