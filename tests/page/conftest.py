@@ -27,13 +27,15 @@ SCREENS = {
 }
 # The browser itself logs each request that is refused, or made to a server that has stopped.
 EXPECTED = r"net::ERR_(CONNECTION_|EMPTY_RESPONSE|FAILED)|status of (400|401|409|502)|WebSocket connection to"
+# What the page shows for some seconds must wait for a slow machine.
+LINGER = "{ const set = setTimeout; window.setTimeout = (work, ms) => set(work, ms > 3000 ? 1000 * ms : ms); }"
 
 
 @pytest.fixture(scope="module")  # while Playwright runs, no other test of this process can start an event loop
 def browser():
+    expect.set_options(timeout=PATIENCE_MS)
     if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH")
-    expect.set_options(timeout=PATIENCE_MS)
     with chromium() as browser:
         yield browser
 
@@ -47,6 +49,7 @@ def new_page(browser):
         options = SCREENS[screen] | {"timezone_id": "Asia/Kolkata", "locale": "en-GB", "reduced_motion": "reduce"}
         page = contexts.enter_context(browser.new_context(**options)).new_page()
         page.set_default_timeout(PATIENCE_MS)
+        page.add_init_script(LINGER)
         page.complaints = complaints
         page.press_button = lambda name: page.get_by_role("button", name=name, exact=True).last.click()
         page.open_view = lambda name: page.locator("nav").get_by_role("link", name=name).click()

@@ -135,6 +135,14 @@ def test_a_second_device_follows_the_walk_whose_signals_are_kept(page, new_page,
     laptop.press_button("Open it")
     expect(page.locator(".route.blocked")).to_have_count(0)
     assert eventually(lambda: list(served.folder.glob("data/calibration/*.csv")))[0].read_text().startswith("time,b\n")
+    press("Start again")
+    for _ in range(2):
+        expect(page.get_by_text("is put aside.")).to_be_visible()
+        spot = page.locator(".spot.next").text_content()
+        page.locator(".large").click()
+        expect(page.locator(".spot.next")).not_to_have_text(spot)
+    press("Start again")
+    expect(page.get_by_role("dialog")).to_contain_text("put aside earlier would be lost")
     assert "needs 120 s of walking" in served.request("POST", "page/calibration/fit").json()["detail"]
 
 

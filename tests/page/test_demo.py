@@ -10,6 +10,10 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks._live import eventually
+from pirtrack.formats.site_file import load_site, site_path
+from pirtrack.identity.recogniser import Recogniser
+from pirtrack.server.demo_people import RESIDENTS, enrolled, populate
+from pirtrack.server.sources.feeds import Simulation
 
 
 @pytest.fixture
@@ -27,9 +31,9 @@ def demo(tmp_path):
 def test_a_visitor_steers_someone_and_looks_round_on_a_phone(page, plan, press, demo):
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(demo)
-    expect(page.locator("[data-truth]")).to_have_count(2)
-    plan.click((5.4, 2))
-    guest, goal = page.locator(".steered"), plan.pixel(5.4, 2)
+    expect(page.locator("[data-truth]").first).to_be_attached()
+    plan.click((1, 5.5))
+    guest, goal = page.locator(".steered"), plan.pixel(1, 5.5)
     eventually(lambda: math.dist(goal, [guest.bounding_box()[axis] for axis in "xy"]) < 3)
     press("True positions")
     expect(guest).to_be_hidden()
@@ -40,7 +44,7 @@ def test_a_visitor_steers_someone_and_looks_round_on_a_phone(page, plan, press, 
     shown = {
         "History": ".dwell-row",
         "Sensors": ".signs dd",
-        "People": "h2",
+        "People": ".avatar",
         "Calibrate": ".spot",
         "Edit site": ".tool",
     }
@@ -49,6 +53,21 @@ def test_a_visitor_steers_someone_and_looks_round_on_a_phone(page, plan, press, 
         expect(page.locator(selector).first).to_be_visible()
         assert page.locator("main").evaluate("main => main.scrollWidth") == 360, view
     assert httpx.get(f"{demo}/api/status", trust_env=False).json()["simulated"]
+
+
+def test_the_residents_are_told_apart():
+    reviews = Recogniser(enrolled(load_site("house"), seed=0)).review()
+    assert {name: review.ready for name, review in reviews.items()} == dict.fromkeys(RESIDENTS, True)
+
+
+def test_a_guest_does_the_walking_for_an_enrolment(page, press, serve):
+    served = serve(site_path("house").read_text(), lambda: {"feed": Simulation(0, populate), "speed": 10})
+    with served.service.feed.steering() as world:
+        world.people.clear()
+    page.goto(f"{served.url}/#people")
+    press("Enrol someone")
+    page.keyboard.type("Cy\n")
+    expect(page.locator(".avatar")).to_have_text("C")
 
 
 def test_the_picture_form_prints_a_simulated_score(pirtrack, tmp_path):

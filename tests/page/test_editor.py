@@ -1,6 +1,7 @@
 """Drawing a site, and parts that stay tied to each other."""
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 both_screens = pytest.mark.parametrize("page", ["laptop", "phone"], indirect=True)
@@ -219,6 +220,19 @@ def test_whatever_is_deleted_or_discarded_comes_back_with_its_comments(page, pla
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
     assert save().rooms[0].name == "unsaved"
+
+
+def test_setting_the_scale_after_tracing_scales_what_was_traced(page, plan, press, served, save):
+    Image.new("RGB", (40, 30)).save(served.folder / "plan.png")
+    page.locator("[type=file]").set_input_files(served.folder / "plan.png")
+    expect(page.locator(".hint")).to_contain_text("length you know")
+    plan.click((0, 0), (4, 0))
+    page.get_by_label("Scale what is drawn too").check()
+    fill(page, "Length in metres", "8")
+    expect(page.locator(".hint")).to_be_empty()
+    site = save()
+    assert site.rooms[0].shape.bounds == pytest.approx((0, 0, 8, 6), abs=0.15)
+    assert site.sensors[0].position == pytest.approx((4, 3, 2.5), abs=0.1)
 
 
 def test_a_lost_answer_a_hand_edit_and_another_browser(page, plan, press, served, save):

@@ -48,7 +48,7 @@ def test_each_room_has_its_floor_probability_reason_and_lane(page, press, serve)
     served.switch("den", True)
     expect(den.locator(".why")).to_have_text("Motion now")
     served.switch("den", False)
-    expect(den.locator(".why")).to_have_text(re.compile(r"Motion \d+ s ago, and nothing next door since"))
+    expect(den.locator(".why")).to_have_text(re.compile(r"Motion \d+ \w+ ago, and nothing next door since"))
 
     eventually(lambda: served.get("history/dwell")["rooms"].get("den"))
     page.open_view("History")
@@ -68,6 +68,7 @@ def test_each_room_has_its_floor_probability_reason_and_lane(page, press, serve)
     assert page.locator("main").evaluate("main => main.scrollWidth == main.clientWidth")
 
 
+@both_screens
 def test_a_correction_that_is_not_taken_is_not_called_corrected(page, press, serve):
     page.route("**/api/correct", lambda route: route.fulfill(status=204))
     page.goto(serve(HOME).url)

@@ -16,7 +16,7 @@ export function bindingCard(draft, sensor) {
   const [list, how, unheard] = [h(".rows.heard"), note(), h("p.advice")];
   const offer = h(".offer.floating");
   const [rows, showOffer] = [new Map(), refiller(offer)];
-  let [latest, waving] = [null, null];
+  let [latest, waving, expiry] = [null, null, null];
 
   function addRow(heard) {
     const mark = h("span.note");
@@ -57,8 +57,11 @@ export function bindingCard(draft, sensor) {
   function offerLatest(lit) {
     const fresh = waving && lit.find((heard) => !waving.has(keyOf(heard)));
     waving = new Set(lit.map(keyOf));
-    if (fresh) latest = { heard: fresh, until: Date.now() + OFFER_MS };
-    const heard = latest?.until > Date.now() && !boundTo(sensor, latest.heard) && latest.heard;
+    if (fresh) {
+      clearTimeout(expiry);
+      [latest, expiry] = [fresh, setTimeout(() => (latest = null), OFFER_MS)];
+    }
+    const heard = latest && !boundTo(sensor, latest) && latest;
     showOffer(
       heard && keyOf(heard),
       () =>

@@ -17,7 +17,8 @@ function colour(share) {
 export function paintHeat(floor, heat, dwell) {
   const { rooms, sensors } = floor.layout;
   // Cells have no storey, so of stacked ones only whole rooms can be told.
-  const located = new Set(sensors.filter(({ source }) => !floor.stacked && viewOf(source)).map(({ room }) => room));
+  const viewing = Map.groupBy(floor.stacked ? [] : sensors.filter(({ source }) => viewOf(source)), ({ room }) => room);
+  const located = new Set([...viewing.keys()].filter((room) => viewing.get(room).length > 1));
   const whole = [...rooms.values()].filter((room) => !located.has(room));
   const cells = whole.filter(({ measured }) => measured).reduce(outsideOf, located.size ? heat.cells : []);
   const spent = new Map(Object.entries(dwell.rooms).map(([name, { person_seconds }]) => [name, person_seconds]));

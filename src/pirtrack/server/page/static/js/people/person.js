@@ -46,7 +46,7 @@ export function personCard(person, { people, rooms }) {
     button("Add walks", () => beginEnrolment(rooms, name), { "data-focus": `add ${name}`, disabled: !rooms.length }),
     h("a.button.plain", { href: addressOf(name) }, "Walks"),
     h(
-      ".row.end.grow",
+      ".row.icons",
       {},
       iconButton("edit", `Rename ${name}`, () => rename(name)),
       others.length > 0 && iconButton("people", `Merge ${name} into someone`, () => merge(name, others)),

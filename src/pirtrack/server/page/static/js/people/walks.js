@@ -43,7 +43,6 @@ export function walkCard(walk, people, refresh, doubt) {
   const other = () => askName("Who was this?", "Name it", relabel);
   const isPerson = people.some((person) => person.name === name);
   const verdict = name &&
-    name !== "unknown" &&
     name !== label && [
       badge((isPerson ? name : sentence(name)) + (confidence ? `, ${chance(confidence)}` : "")),
       button(isPerson ? "Not them" : "No stranger", deny),
@@ -55,6 +54,7 @@ export function walkCard(walk, people, refresh, doubt) {
     h("div", {}, title, note(`${walk.sensor} · ${(walk.end - walk.start).toFixed(1)} s`)),
     trace(walk.trace),
     verdict && h(".row.apart.verdict", {}, verdict),
+    !label && !name && note("Not recognised."),
     like && h("p.advice", {}, `This one looks more like ${like}.`),
     doubt && h("p.advice", {}, `Left out: ${DOUBTS[doubt]}.`),
     h(

@@ -7,12 +7,13 @@ import { badge, button, card, field, iconButton, note, select } from "../widgets
 const KINDS = { binary: "motion", presence: "presence", activity: "in use", contact: "door", person: "phone" };
 const NOT_USED = ["", "Not used"];
 
-export function householdCard(answer) {
+export function householdCard(answers, answer) {
   const count = (key, max) =>
     h("input", {
       type: "number",
       min: 0,
       max,
+      value: answers[key],
       placeholder: "Not said",
       onchange: ({ target }) => target.reportValidity() && answer({ [key]: target.value ? +target.value : null }),
     });

@@ -8,7 +8,7 @@ import { duration, listed, percent, sentence } from "../format.js";
 import { Floor } from "../plan/floor.js";
 import { distance, least } from "../plan/geometry.js";
 import { server } from "../server.js";
-import { advice, button, card, empty, field, note, progress, select, steps, undoable } from "../widgets.js";
+import { advice, button, card, empty, field, note, progress, select, steps, undoable, warn } from "../widgets.js";
 
 const WANTED_S = 600;
 const REACH_PX = 24;
@@ -47,6 +47,8 @@ export async function calibrateView(signal, asked) {
     undoable(`${nameOf(spots)} is left out`, () => step("unblock", spots));
   }
   async function startAgain() {
+    const lost = `The walk of ${duration(walk.dropped_seconds)} that was put aside earlier would be lost.`;
+    if (walk.seconds && walk.dropped_seconds && !(await warn("Start again?", lost, "Start again"))) return;
     await step("restart");
     undoable("The walk so far is put aside", () => step("restore"));
   }

@@ -3,6 +3,7 @@
 import { get, latestOnly, post } from "../api.js";
 import { h, setText, show } from "../dom.js";
 import { counted } from "../format.js";
+import { tabNotes } from "../preferences.js";
 import { server } from "../server.js";
 import { doorsCard, householdCard, sensorsCard } from "../setup/guesses.js";
 import { proofCard } from "../setup/proof.js";
@@ -10,8 +11,9 @@ import { button, note, warn } from "../widgets.js";
 
 export async function setupView(signal) {
   const ask = latestOnly((answers) => post("page/setup", answers));
-  let answers = { rooms: {}, more_doors: [], no_doors: [] };
-  let asked = ask({ read_again: true });
+  let answers = JSON.parse(tabNotes.get("setup")) ?? { rooms: {}, more_doors: [], no_doors: [] };
+  tabNotes.set("setup", null); // so that answers that no longer hold are refused only once
+  let asked = ask({ ...answers, read_again: true });
   let draft = await asked;
   const [summary, guesses, proof] = [note(), h(".stack"), proofCard(signal)];
 
@@ -30,6 +32,7 @@ export async function setupView(signal) {
   }
 
   function render() {
+    tabNotes.set("setup", JSON.stringify(answers));
     const { room, sensor } = draft.site;
     const found = `${counted(room.length, "room")} and ${counted(sensor.length, "sensor")}`;
     setText(summary, `Home Assistant knows ${found}. Check these guesses. You can change everything later.`);
@@ -59,6 +62,6 @@ export async function setupView(signal) {
       h("div", {}, h("h1", {}, `Set up ${draft.site.name}`), summary),
       button("Start tracking", start, { kind: "primary", symbol: "check" }),
     ),
-    h(".setup-columns", {}, h(".stack", {}, householdCard(answer), guesses), proof.element),
+    h(".setup-columns", {}, h(".stack", {}, householdCard(answers, answer), guesses), proof.element),
   );
 }
