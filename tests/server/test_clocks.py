@@ -8,6 +8,7 @@ import pytest
 
 from pirtrack.server.history.export import export_rooms, export_tracks
 from pirtrack.server.history.retention import DAY_S, Retention
+from pirtrack.simulation.world import World
 
 WEEK, YEAR = 7 * DAY_S, 365 * DAY_S
 ROUGHLY = {"abs": 15}
@@ -121,6 +122,37 @@ def test_days_of_retention_count_only_while_recording(machine):
     assert next(machine.history.readings()).events[0].sensor == "kitchen"
     machine.stay("hall", 720)
     assert next(machine.history.readings()).events[0].sensor == "hall"
+
+
+def test_after_a_week_the_old_people_are_not_written_with_the_new_date(machine):
+    machine.start()
+    machine.stay("kitchen", 240)
+    service = machine.restart(after=WEEK)
+    assert service.frame[1:] == ((), 0.0, ())
+    machine.wait(5, step=1)
+    service.write_history()
+    *_, last = frames = list(machine.history.frames(machine.time - 60))
+    assert last.rooms and all(frame.confidence < 0.9 for frame in frames)
+    assert all(room.probability < 0.5 for frame in frames for room in frame.rooms)
+
+
+def test_after_a_week_nobody_lingers_in_an_analog_room(machine):
+    machine.site = "ceiling"
+
+    def watch(people, seconds):
+        service = machine.service
+        readings, _ = World(service.site, seed=1).populate(people).advance(seconds)
+        service.inbox.put_recorded("serial", readings, service.now)
+        machine.wait(seconds, step=1)
+        service.write_history()
+
+    machine.start()
+    watch(people=1, seconds=10)
+    assert machine.rooms
+    machine.restart(after=WEEK)
+    watch(people=0, seconds=10)
+    *_, last = frames = list(machine.history.frames(machine.time - 60))
+    assert last.rooms and not any(frame.people for frame in frames)
 
 
 def test_an_export_tells_downtime_from_an_empty_home_and_a_restart_is_no_visit(machine):
