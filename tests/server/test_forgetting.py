@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from pirtrack.formats.gallery import editing
+from pirtrack.server.enrolment import Enrolling
 from pirtrack.server.history.reader import History
 from pirtrack.server.history.retention import DAY_S, Retention
 
@@ -55,6 +56,7 @@ def by_another_program_while_stopped(machine, _):
 
 
 def by_the_command_while_stopped(machine, pirtrack):
+    Enrolling(machine.service).begin("a browser", NAME, "corridor")
     machine.stop()
     pirtrack("gallery", "remove", machine.data / "people.gallery", NAME)
 
@@ -101,6 +103,23 @@ def test_two_people_who_are_merged_share_a_past_and_a_verdict_can_be_corrected(e
     assert names_in_history(enrolled) == {"Bo"}
     people.correct_walk(newest, None)
     assert [each.name for each in people.walks(3)] == [None, "Bo", "Bo"]
+
+
+def test_the_owner_of_a_phone_can_be_forgotten_once_the_site_has_lost_it(machine):
+    phone = f'    {{id = "phone", kind = "person", name = "{NAME}"}},\n'
+    machine.edit("sensor = [\n", "sensor = [\n" + phone)
+    machine.edit('name = "Home"', "residents = 1")
+    machine.start()
+    machine.say("phone", True)
+    machine.stay("kitchen", 600)
+    service = machine.restart()
+    assert names_in_history(machine) == {NAME} and not service.former_names
+    machine.edit(phone, "")
+    assert service.former_names == [NAME]
+    service.people.forget(NAME)
+    machine.stay("kitchen", 120)
+    assert not names_in_history(machine) and not service.former_names
+    assert NAME not in (machine.data / "site.json").read_text()
 
 
 def test_recent_walks_expire_with_the_readings(released):

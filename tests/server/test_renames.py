@@ -6,6 +6,7 @@ import pytest
 
 from pirtrack.server.home_assistant.entities import Entities
 from pirtrack.server.identities import Identities
+from pirtrack.server.page.calibration_walks import Walks
 from pirtrack.site import Site
 
 FLAT = """
@@ -71,6 +72,7 @@ def test_everything_follows_names_that_are_changed_by_hand(released, running):
     service = released.start()
     released.stay("kitchen", 240, "cooker")
     dwell, entities = service.history.dwell(0, 2e9), Entities(service.site, []).by_key.keys()
+    walked = Walks(service.data / "calibration").of(service.site)["den"].seconds
     names = {"den": "study", "kitchen": "galley", "corridor": "hall", "desk": "table", "a1": "b1", "s1": "wall"}
     text = changed(*(f'"{name}"' for pair in names.items() for name in pair), text=released.site.read_text())
     if not running:
@@ -79,6 +81,7 @@ def test_everything_follows_names_that_are_changed_by_hand(released, running):
     service = service if running else released.start()
 
     assert released.site.read_text() == text and released.rooms == ["galley"]
+    assert Walks(service.data / "calibration").of(service.site)["study"].seconds == walked > 0
     assert service.calibrated and service.people.recogniser.sensors == {"wall"} and not service.problems()
     assert Entities(service.site, []).by_key.keys() == entities and service.history.site() == service.site
     assert {(each.sensor, each.room, *each.walk.signals) for each in service.people.walks()} == {

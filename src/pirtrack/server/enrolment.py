@@ -11,7 +11,7 @@ from pirtrack.errors import InputError
 from pirtrack.formats.gallery import Gallery
 from pirtrack.identity.recogniser import ENOUGH_WALKS
 from pirtrack.server.data_folder import read_kept
-from pirtrack.server.forgetting import renamings
+from pirtrack.server.forgetting import ENROLMENT_FILE, renamings
 from pirtrack.server.service import Service
 from pirtrack.server.stored import store
 from pirtrack.site import Site
@@ -49,7 +49,7 @@ class Enrolling:
     """The server's one enrolment. It goes on without the page, and over a restart."""
 
     def __init__(self, service: Service) -> None:
-        self._service, self._people, self._path = service, service.people, service.data / "enrolment.json"
+        self._service, self._people, self._path = service, service.people, service.data / ENROLMENT_FILE
         self._enrolment = read_kept(self._path, Enrolment.model_validate_json)
         self._lock, closing = threading.RLock(), threading.Event()
         (thread := threading.Thread(target=self._run, args=(closing,), daemon=True)).start()

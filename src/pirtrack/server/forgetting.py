@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from pirtrack.server.data_folder import FolderInUse, claim, set_aside_in
+from pirtrack.server.data_folder import FolderInUse, claim, read_kept, set_aside_in
 from pirtrack.server.history.database import FILE_NAME
 from pirtrack.server.history.reader import History
 from pirtrack.server.history.retention import Retention
 from pirtrack.server.history.writer import HistoryWriter
 
+ENROLMENT_FILE = "enrolment.json"
 Enrolled = Mapping[str, Collection[str]]
 """The keys of each person's walks."""
 
@@ -21,7 +23,7 @@ def forget(writer: HistoryWriter, name: str, walk_keys: Collection[str]) -> None
     walks = History(writer.folder).walks()
     writer.forget(name, [each.walk.start for each in walks if each.name == name or each.walk.key in walk_keys])
     for path in set_aside_in(writer.folder):
-        if FILE_NAME in path.name or path.suffix == ".gallery":
+        if FILE_NAME in path.name or path.name.endswith((".gallery", ENROLMENT_FILE)):
             path.unlink()
 
 
@@ -30,6 +32,8 @@ def forget_while_stopped(folder: Path, name: str, walk_keys: Collection[str]) ->
     if (folder / FILE_NAME).exists():
         try:
             with closing(claim(folder)), closing(HistoryWriter(folder, Retention())) as writer:
+                if read_kept(folder / ENROLMENT_FILE, lambda content: json.loads(content)["name"]) == name:
+                    (folder / ENROLMENT_FILE).unlink()
                 forget(writer, name, walk_keys)
         except FolderInUse:
             pass

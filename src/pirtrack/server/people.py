@@ -63,7 +63,7 @@ class People:
             self._loop.save()
             if (enrolled := {"path": path, "people": after}) != stored and (stored or enrolled["people"]):
                 self._recorder.with_writer(follow)
-            self._list_former_names()
+            self.list_former_names()
 
     @contextmanager
     def editing(self) -> Iterator[Gallery]:
@@ -116,7 +116,7 @@ class People:
                     gallery.remove(name)
             self._recorder.with_writer(lambda writer: forget(writer, name, keys))
             self._loop.save()
-            self._list_former_names()
+            self.list_former_names()
 
     def rename_sensors(self, renamed: Mapping[str, str]) -> None:
         """A gallery knows sensors by their ids, since it is also used without a site."""
@@ -153,7 +153,7 @@ class People:
         self.labels = {walk.key: name for name, walks in gallery.people.items() for walk in walks}
         self.revision += 1
 
-    def _list_former_names(self) -> None:
+    def list_former_names(self) -> None:
         self.former_names = sorted({*self._history.names()} - {*self.names, STRANGER, UNKNOWN})
         self.revision += 1
 

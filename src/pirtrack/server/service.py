@@ -149,6 +149,12 @@ class Service:
         frame = self.loop.frame
         return frame._replace(time=max(frame.time, self.inbox.until - LOOK_AHEAD_S))
 
+    @property
+    def former_names(self) -> list[str]:
+        """In the history, but neither enrolled nor the owner of a phone."""
+        owners = {sensor.name for sensor in (self.site.sensors if self.site else ()) if sensor.kind == "person"}
+        return [name for name in self.people.former_names if name not in owners]
+
     def correct(self, room: str | None, count: int) -> None:
         self.loop.correct(room, count)
 
@@ -260,6 +266,7 @@ class Service:
             lambda: Tracker(site, model=model, namer=Namer(site, Gallery(), everywhere=True)), renamed
         )
         self.site, self.calibrated, self._identities = site, model is not None, identities
+        self.people.list_former_names()
         self._installs += 1
         return resumed
 

@@ -48,7 +48,7 @@ def router(service: Service, access: Access) -> APIRouter:
             "simulated": isinstance(service.feed, Simulation),
             "login": access.has_session(request) or (access.needs_login and not access.is_ingress(request)),
             "names": service.people.names,
-            "former_names": service.people.former_names,
+            "former_names": service.former_names,
             "hass": service.hass is not None,
             "model": service.calibrated,
         }
