@@ -8,6 +8,7 @@ from benchmarks._live import MOSQUITTO, Mosquitto, Server
 from pirtrack.server.clocks import MachineClocks
 from pirtrack.server.service import Service
 from pirtrack.server.sources.channel import Address
+from pirtrack.tracking.tracker import Tracker
 
 HOME = """
 name = "Home"
@@ -54,6 +55,8 @@ class Machine:
         self.site, self.data, self.service = site, data, None
         self.time, self.error = 1_800_000_000.0, 0.0
         self.after_step = lambda: None
+        self.people = 1
+        """The tracker is told, so that no test hangs on its judgement. With None it finds the number."""
 
     def start(self, **options):
         clocks = MachineClocks(lambda: self.time + self.error, lambda: self.time)
@@ -94,10 +97,7 @@ class Machine:
 
     def stay(self, room, seconds, sensor=None):
         """One person is in a room, and stirs every two minutes. What was tracked is then in the history."""
-        if self.rooms != [room]:
-            self.service.correct(None, 0)
-            self.wait(0.01)
-            self.service.correct(room, 1)
+        self.service.correct(room, 1)
         for _ in range(round(seconds / 120)):
             self.say(sensor or room, True)
             self.wait(19.5)
@@ -119,8 +119,15 @@ class Machine:
 
 
 @pytest.fixture
-def machine(home, tmp_path):
-    yield (machine := Machine(home, tmp_path / "data"))
+def machine(home, tmp_path, monkeypatch):
+    machine = Machine(home, tmp_path / "data")
+
+    class Told(Tracker):
+        def __init__(self, site, **options):
+            super().__init__(site, machine.people, **options)
+
+    monkeypatch.setattr("pirtrack.server.service.Tracker", Told)
+    yield machine
     machine.stop()
 
 

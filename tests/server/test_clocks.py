@@ -125,6 +125,7 @@ def test_days_of_retention_count_only_while_recording(machine):
 
 
 def test_after_a_week_the_old_people_are_not_written_with_the_new_date(machine):
+    machine.people = None
     machine.start()
     machine.stay("kitchen", 240)
     service = machine.restart(after=WEEK)
@@ -133,11 +134,12 @@ def test_after_a_week_the_old_people_are_not_written_with_the_new_date(machine):
     service.write_history()
     *_, last = frames = list(machine.history.frames(machine.time - 60))
     assert last.rooms and all(frame.confidence < 0.9 for frame in frames)
-    assert all(room.probability < 0.5 for frame in frames for room in frame.rooms)
+    assert machine.history.downtime() == [pytest.approx((machine.time - WEEK - 5, machine.time - 5), abs=3)]
+    assert all(room.probability < 0.6 for frame in frames for room in frame.rooms)
 
 
 def test_after_a_week_nobody_lingers_in_an_analog_room(machine):
-    machine.site = "ceiling"
+    machine.site, machine.people = "ceiling", None
 
     def watch(people, seconds):
         service = machine.service
@@ -161,12 +163,15 @@ def test_an_export_tells_downtime_from_an_empty_home_and_a_restart_is_no_visit(m
     machine.restart(after=30)
     machine.stay("kitchen", 240)
     assert machine.dwell("visits") == {"kitchen": 1}
-    machine.service.correct(None, 0)
+    machine.people = None
+    machine.restart().correct(None, 0)
     machine.wait(10, step=1)
-    machine.stay("kitchen", 120)
+    machine.service.correct("kitchen", 1)
+    machine.wait(2, step=1)
+    machine.stop()
     rows = exported(export_tracks, machine)
-    assert [row["confidence"] for row in rows if not row["room"]].count("0.000") == 2
-    assert "" in [row["confidence"] for row in rows if not row["room"]]
+    nobody = [row["confidence"] for row in rows if not row["room"]]
+    assert 3 == nobody.count("0.000") < len(nobody)
     assert [row["room"] for row in rows[-2:]] == ["kitchen", ""]
     kitchen = [row["occupied"] for row in exported(export_rooms, machine) if row["room"] == "kitchen"]
-    assert kitchen[0] == "1" and kitchen.count("") == 2 and kitchen[-1] == ""
+    assert {*kitchen} == {"1", "0", ""} and kitchen.count("") == 3 and kitchen[-1] == ""

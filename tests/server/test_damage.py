@@ -40,7 +40,7 @@ def kept(data, name):
 @pytest.mark.parametrize("harm", HARMS)
 def test_with_every_file_damaged_the_server_starts_and_names_each(released, harm):
     service = released.start()
-    Access(service.data).sessions.begin(), server_id(service)
+    Access(service.data).sessions.begin(), server_id(service.data)
     released.stop()
     # Half a line of text, and an empty lock, are as good as whole ones.
     harmless = {"emptied": ["lock"], "cut": ["lock", "id", "secret"], "junk": []}[harm]
@@ -50,7 +50,7 @@ def test_with_every_file_damaged_the_server_starts_and_names_each(released, harm
     for path, content in damaged.items():
         path.write_bytes(content)
     service = released.start()
-    Access(service.data), server_id(service)
+    Access(service.data), server_id(service.data)
     released.stay("kitchen", 120, "cooker")
     assert released.rooms == ["kitchen"] and released.dwell()["kitchen"] > 100
     (notice,) = service.problems()

@@ -40,12 +40,11 @@ def test_it_is_read_without_being_changed(released, tmp_path):
 
 
 def test_the_server_goes_on_from_it(released, tmp_path):
-    released.time = History(released.data).span()[1] + 20
+    released.time, released.people = History(released.data).span()[1] + 20, None
     service = released.start()
     check_whole(service.history, tmp_path)
     assert service.calibrated and service.people.recogniser.names == ["Ann"] and not service.problems()
-    released.say("cooker", True)
-    released.wait(5, step=1)
+    released.wait(2, step=1)
     assert [(person.room, person.name) for person in service.frame.people] == [("kitchen", "Ann")]
     released.stop()
     with pytest.raises(InputError, match="real sensors"):

@@ -138,7 +138,7 @@ def test_one_thread_alone_runs_the_tracker_whoever_asks(released, monkeypatch):
     released.edit('"kitchen"', '"galley"')
     for path in ("state", "sensors", "walks", "history/dwell"):
         client.get(f"/api/{path}").raise_for_status()
-    client.post("/api/correct", json={"count": 2}).raise_for_status()
+    client.post("/api/correct", json={"room": "den", "count": 1}).raise_for_status()
     client.post("/api/forget", json={"name": "Ann"}).raise_for_status()
     service.set_model(None)
     released.stop()

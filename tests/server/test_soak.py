@@ -42,7 +42,7 @@ class Month:
         self.seen, self.lost, self.watched_s = {}, 0, 0.0
         self.mqtt, self.renaming = None, False
         machine.site.write_text(SITE)
-        machine.after_step = self.look
+        machine.after_step, machine.people = self.look, None
         self.start()
 
     def start(self):
