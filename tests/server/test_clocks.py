@@ -66,6 +66,7 @@ def test_a_step_that_is_taken_back_leaves_no_trace_in_the_times(machine):
     machine.wait(1)
     machine.stay("kitchen", 120)
     assert service.now == pytest.approx(machine.time, **ROUGHLY)
+    assert service.health()["hall"].last_heard < service.now
     hall = [event.time for each in machine.history.readings() for event in each.events if event.sensor == "hall"]
     assert hall[0] == pytest.approx(began, **ROUGHLY)
     assert machine.dwell() == pytest.approx({"kitchen": 720, "hall": 240}, **ROUGHLY)

@@ -164,7 +164,7 @@ class SwitchMonitor:
         """After downtime, which counts as nobody's silence."""
         for switch in self.switches.values():
             switch.on, switch.rose, switch.fell, switch.site_firings = None, time, min(switch.fell, time), self._firings
-            switch.due = math.inf
+            switch.due, switch.last_heard = math.inf, switch.last_heard and min(switch.last_heard, time)
             if switch.condition is Condition.CHATTERING:
                 self._set_alarm(switch, time + CALM_S)
 
