@@ -37,7 +37,7 @@ def run(quick: bool) -> Iterator[Figure]:
         subprocess.run(init, env=os.environ | token, check=True, capture_output=True)
         with Server(folder, "home.toml", "--hass", hass.url, env=token) as server:
             hass.set_up("pirtrack", url=server.url)
-            hass.becomes(hall := "binary_sensor.flat_hall_occupancy", "off")
+            hass.becomes(hall := "binary_sensor.flat_hall_occupancy", "on", "off")
             hass.automate("follow", occupancy=hall, lights=["light.lamp"], wait=0, **ALL_DAY)
             delays = [delay_s(hass) for _ in range(3 if quick else 15)]
     yield Figure("motion to light, median", 1000 * statistics.median(delays), "ms")

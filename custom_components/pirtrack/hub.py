@@ -54,7 +54,7 @@ class Hub:
                     _LOGGER.warning("pirtrack at %s: %s. Still trying", self.server.url, error.reason)
                 has_told = True
             finally:
-                if self.connected:
+                if self.connected and not self._hass.is_stopping:
                     self.connected = False
                     for entity in self._entities.values():
                         entity.show()

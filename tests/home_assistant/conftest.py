@@ -25,7 +25,8 @@ def hass(tmp_path, running, need):
     hass = running(HomeAssistant(tmp_path / "hass"))
     yield hass
     assert not re.search(
-        r"ERROR.*\[(custom_components|homeassistant.components.(automation|mqtt))|pirtrack/.*py", hass.log
+        r"ERROR.*\[(custom_components|homeassistant.components.(automation|mqtt))|pirtrack/.*py|Stopping scripts",
+        hass.log,
     )
 
 

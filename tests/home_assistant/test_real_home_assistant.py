@@ -25,6 +25,7 @@ VISIT = [
     (1204, HALL),
     (1208, BEDROOM),
 ]
+STILL_S = 30
 SIDEBAR = '<iframe src="%s" width="1200" height="700"></iframe>'
 
 
@@ -71,9 +72,11 @@ def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serv
     drafted()
     server = serve()
     assert hass.set_up("pirtrack", url=f"{server.url}/#live")["type"] == "create_entry"
+    hass.becomes(OCCUPANCY, "on", "off")
+    hass.post("services/button/press", entity_id="button.flat_nobody_is_here")
     hass.becomes(OCCUPANCY, "off")
     hass.automate("follow", occupancy=OCCUPANCY, lights=["light.lamp"], wait=0, **ALL_DAY)
-    hass.automate("bedroom", occupancy="binary_sensor.flat_bedroom_occupancy", lights=["light.night_lamp"], wait=0)
+    hass.automate("bedroom", occupancy=f"binary_sensor.{BEDROOM}", lights=["light.night_lamp"], wait=0)
 
     def come_in():
         move(hass, "front_door", HALL)
@@ -100,7 +103,7 @@ def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serv
         hass.becomes(OCCUPANCY, "on", "off")
 
     delays = [come_in()]
-    sit_through(lambda: None)
+    still_since = time.monotonic()
     sit_through(restart_the_server)
     # Whoever leaves while Home Assistant is off leaves a light on in an empty room.
     hass.switch("night_lamp", True)
@@ -108,7 +111,7 @@ def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serv
     hass.start()
     hass.becomes("light.night_lamp", "off")
     hass.becomes(OCCUPANCY, "on", "off")
-    sit_through(lambda: None)
+    sit_through(lambda: time.sleep(max(still_since + STILL_S - time.monotonic(), 0)))
     assert hass.state("light.lamp") == "on"
     go_to_bed()
     delays.append(come_in())
@@ -196,11 +199,11 @@ def test_the_integration_and_mqtt_give_the_same_entities_and_neither_is_taken_fo
 
     def use_the_entities():
         for count in (2, 0):
-            hass.becomes("sensor.flat_study_count", "0", "2")
+            hass.becomes("sensor.flat_study_count", *"0123")
             hass.post("services/number/set_value", entity_id="number.flat_study_corrected_count", value=count)
             hass.becomes("sensor.flat_study_count", str(count))
             hass.becomes("binary_sensor.flat_study_occupancy", "on" if count else "off")
-            eventually(lambda count=count: (float(hass.state("sensor.flat_study_probability")) > 50) == bool(count))
+            hass.becomes("sensor.flat_study_probability", *map(str, range(55, 101) if count else range(50)))
         (tmp_path / "home.toml").rename(tmp_path / "kept.toml")
         drafted()
         assert load_site(tmp_path / "home.toml").sensors == site.sensors
@@ -256,6 +259,9 @@ def test_the_blueprint_heeds_darkness_night_and_hands(hass):
     assert then(room, "off") == "on"
     hass.switch("override", False)
     then(room, "on"), then(room, "off"), hass.becomes("light.lamp", "off")
+    then(room, "unavailable")
+    hass.stop()
+    assert "Stopping scripts" not in hass.log
 
 
 def test_the_add_on_is_set_up_with_clicks_behind_ingress(hass, relay, running, need, tmp_path):

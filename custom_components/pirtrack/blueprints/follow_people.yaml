@@ -130,9 +130,15 @@ triggers:
     event: start
 
 actions:
-  - if: "{{ trigger.id == 'lost' }}"
+  - if: "{{ trigger.id == 'lost' and not has_value(occupancy) }}"
     then:
-      - wait_template: "{{ has_value(occupancy) }}"
+      - wait_for_trigger:
+          - trigger: state
+            entity_id: !input occupancy
+            to: ["on", "off"]
+          # Home Assistant waits a minute for an automation that is still running.
+          - trigger: homeassistant
+            event: shutdown
   - condition: "{{ overrides | select('is_state', 'on') | list == [] }}"
   - if: "{{ trigger.id == 'left' }}"
     then:
