@@ -34,26 +34,29 @@ def replayed(tracker: Tracker, events: Sequence[Event], until: float, progress: 
 
 
 def compare_lights(site: Site, events: Sequence[Event], until: float, progress: Progress) -> dict[str, Any]:
-    """Fit for JSON. Figures are for the whole history, and spells for its last day. No event may be after `until`."""
+    """Fit for JSON. Figures are for the whole history, and spells for the day shown. No event may be after `until`."""
     tracked = _occupied(replayed(Tracker(site), events, until, progress), until)
     room_of = {sensor.id: sensor.room for sensor in site.sensors if sensor.sees_motion}
     spells = spells_on([*events, *(Event(until, sensor, False) for sensor in room_of)])
     motion, sensed = motion_by_place(spells, room_of), defaultdict(list)
     for sensor in spells.keys() & room_of.keys():
         sensed[room_of[sensor]].append(spells[sensor])
-    rooms = []
+    # After a holiday, the very last day would show nothing.
+    last_motion = max((each.starts[-1] for each in motion.values() if len(each.starts)), default=until)
+    shown_until = min(float(last_motion) + 60 * max(TIMERS_MIN), until)
+    shown, rooms = (max(events[0].time, shown_until - SHOWN_S), shown_until), []
     for room in (room for room in site.room_named if room in motion):
         on, stays = np.concatenate([np.empty((0, 2)), *sensed[room]]), _still_spells(site, room, motion, spells)
         timers = {minutes: np.minimum(on + np.array([0, 60 * minutes]), until) for minutes in TIMERS_MIN}
         rooms.append(
             {
                 "room": room,
-                "sensed": _last_day(Motion.of(on), until),
-                "tracked": _judged(Motion.of(np.reshape(tracked[room], (-1, 2))), stays, until),
-                "timers": {minutes: _judged(Motion.of(lit), stays, until) for minutes, lit in timers.items()},
+                "sensed": _within(Motion.of(on), shown),
+                "tracked": _judged(Motion.of(np.reshape(tracked[room], (-1, 2))), stays, shown),
+                "timers": {minutes: _judged(Motion.of(lit), stays, shown) for minutes, lit in timers.items()},
             }
         )
-    return {"start": events[0].time, "shown_from": max(events[0].time, until - SHOWN_S), "end": until, "rooms": rooms}
+    return {"start": events[0].time, "end": until, "shown": shown, "rooms": rooms}
 
 
 def _occupied(frames: Iterator[Frame], until: float) -> dict[str, list[list[float]]]:
@@ -70,7 +73,7 @@ def _occupied(frames: Iterator[Frame], until: float) -> dict[str, list[list[floa
 
 
 def _still_spells(site: Site, room: str, motion: dict[str, Motion], spells: dict[str, np.ndarray]) -> Motion | None:
-    """The pauses in a room's motion with nobody seen next door at either end: someone stayed, and kept still.
+    """The pauses in a room's motion with nobody seen to go at their start or come at their end: someone stayed, and kept still.
 
     Nobody wrote down where people were, so this stands in for it. None where someone may leave unseen, and in a
     bedroom, where whoever keeps still may well want the dark.
@@ -89,15 +92,19 @@ def _still_spells(site: Site, room: str, motion: dict[str, Motion], spells: dict
             return None
         stayed &= ~seen[beyond].any_within(since - OVERLAP_S, since + STEP_S)
         stayed &= ~seen[beyond].any_within(until - STEP_S, until + OVERLAP_S)
+    # The sensor next door may miss them, but they still turn up further on, and leave there again.
+    for visits in (motion[further].bridged(STEP_S) for further in motion.keys() - {room}):
+        stayed &= ~Motion(visits.starts, visits.starts).any_within(since - OVERLAP_S, since + STEP_S)
+        stayed &= ~Motion(visits.ends, visits.ends).any_within(until - STEP_S, until + OVERLAP_S)
     return Motion(since[stayed], until[stayed])
 
 
-def _judged(lit: Motion, stays: Motion | None, until: float) -> dict[str, Any]:
+def _judged(lit: Motion, stays: Motion | None, shown: tuple[float, float]) -> dict[str, Any]:
     went_dark = None
     if stays is not None:
         went_dark = int((np.searchsorted(lit.ends, stays.ends) > np.searchsorted(lit.ends, stays.starts)).sum())
-    return {"lit_s": float((lit.ends - lit.starts).sum()), "went_dark": went_dark, "spells": _last_day(lit, until)}
+    return {"lit_s": float((lit.ends - lit.starts).sum()), "went_dark": went_dark, "spells": _within(lit, shown)}
 
 
-def _last_day(spells: Motion, until: float) -> list[list[float]]:
-    return np.column_stack(spells)[spells.ends > until - SHOWN_S].round().tolist()
+def _within(spells: Motion, span: tuple[float, float]) -> list[list[float]]:
+    return np.column_stack(spells)[(spells.ends > span[0]) & (spells.starts < span[1])].clip(*span).round().tolist()

@@ -27,7 +27,7 @@ export function proofCard(signal) {
   }
 
   function render(result) {
-    const { start, shown_from: from, end, rooms } = result;
+    const { start, end, shown, rooms } = result;
     const timers = Object.keys(rooms[0].timers).map((each) => [each, `${each} min`]);
     const choose = (chosen) => {
       minutes = chosen;
@@ -49,7 +49,7 @@ export function proofCard(signal) {
       );
     };
     const strip = (label, kind, spells, text) =>
-      h(".setup-strip", {}, note(label), h("div", {}, bars(spells, from, end, kind), text && note(text)));
+      h(".setup-strip", {}, note(label), h("div", {}, bars(spells, shown, kind), text && note(text)));
     show(
       body,
       note(`Your own sensors over the last ${duration(end - start)}, replayed. No light was touched.`),
@@ -68,7 +68,7 @@ export function proofCard(signal) {
         h(
           ".row.apart",
           {},
-          [from, end].map((time) => note(`${day(time)}, ${clock(time)}`)),
+          shown.map((time) => note(`${day(time)}, ${clock(time)}`)),
         ),
       ),
       rooms.map(({ room, sensed, tracked, timers }) =>
@@ -83,7 +83,7 @@ export function proofCard(signal) {
       ),
       note(
         "Going dark on someone is an estimate: the light went off between two movements in a room, and nobody was " +
-          "seen next door at either. pirtrack reasons alike, so this favours it. The totals leave out bedrooms, " +
+          "seen to go or come. pirtrack reasons alike, so this favours it. The totals leave out bedrooms, " +
           "and rooms that can be left unseen.",
       ),
     );
@@ -100,8 +100,8 @@ export function proofCard(signal) {
   };
 }
 
-function bars(spells, from, end, kind) {
-  const along = (time) => (1000 * (Math.max(time, from) - from)) / Math.max(end - from, 1);
+function bars(spells, [from, until], kind) {
+  const along = (time) => (1000 * (time - from)) / Math.max(until - from, 1);
   const path = spells.map(([on, off]) => `M${along(on)} 0h${Math.max(along(off) - along(on), 1)}v1H${along(on)}z`);
   const frame = { viewBox: "0 0 1000 1", preserveAspectRatio: "none", "aria-hidden": true };
   return svg(`svg.setup-bars.${kind}`, frame, svg("path", { d: path.join("") }));
