@@ -39,6 +39,6 @@ def run(quick: bool) -> Iterator[Figure]:
             hass.set_up("pirtrack", url=server.url)
             hass.becomes(hall := "binary_sensor.flat_hall_occupancy", "on", "off")
             hass.automate("follow", occupancy=hall, lights=["light.lamp"], wait=0, **ALL_DAY)
-            delays = [delay_s(hass) for _ in range(3 if quick else 15)]
+            delays = [delay_s(hass) for _ in range(2 if quick else 9)]
     yield Figure("motion to light, median", 1000 * statistics.median(delays), "ms")
     yield Figure("motion to light, longest", 1000 * max(delays), "ms")

@@ -116,7 +116,7 @@ def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serv
     go_to_bed()
     delays.append(come_in())
     # A busy machine may hold up any one try. A delay that is built in holds up them all.
-    while min(delays) > 0.5 and len(delays) < 20:
+    while min(delays) > 0.5 and len(delays) < 8:
         hass.post("services/button/press", entity_id="button.flat_nobody_is_here")
         hass.becomes("light.lamp", "off")
         delays.append(come_in())
