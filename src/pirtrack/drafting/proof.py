@@ -73,7 +73,7 @@ def _occupied(frames: Iterator[Frame], until: float) -> dict[str, list[list[floa
 
 
 def _still_spells(site: Site, room: str, motion: dict[str, Motion], spells: dict[str, np.ndarray]) -> Motion | None:
-    """The pauses in a room's motion with nobody seen to go at their start or come at their end: someone stayed, and kept still.
+    """The pauses in a room's motion at whose ends nobody is seen to go or come: someone stayed, and kept still.
 
     Nobody wrote down where people were, so this stands in for it. None where someone may leave unseen, and in a
     bedroom, where whoever keeps still may well want the dark.
