@@ -183,7 +183,15 @@ def test_a_correction_shows_at_once_and_lasts(room, count, expected):
     assert rooms(frames, HOUR, 2 * HOUR) == {expected}
 
 
-def test_so_does_one_of_a_crowd():
+def test_a_room_that_was_said_to_be_empty_still_lights_at_a_firing():
+    tracker = Tracker(HOUSE)
+    tracker.update(Readings(events=events(EVENING), until=650))
+    tracker.correct("living", 0)
+    frames = tracker.update(Readings(events=events([("living", 700, 6)]), until=800))
+    assert [frame_at(frames, time).rooms[1].occupied for time in (699, 700)] == [False, True]
+
+
+def test_a_crowd_can_be_told_too():
     tracker = Tracker(HOUSE)
     tracker.update(Readings(events=events(EVENING), until=600))
     tracker.correct("living", 40)

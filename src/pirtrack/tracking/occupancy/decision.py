@@ -34,7 +34,7 @@ class Step(NamedTuple):
     at_least: list[list[float]]
     totals: list[float]
     chances: list[float]
-    lit: list[bool]
+    just_fired: list[bool]
 
 
 def _rounded(chances: np.ndarray) -> np.ndarray:
@@ -42,8 +42,7 @@ def _rounded(chances: np.ndarray) -> np.ndarray:
 
 
 def steps(section: int, beliefs: Beliefs) -> Iterator[Step]:
-    anyone = beliefs.at_least[..., 0]
-    parts = beliefs.at_least, beliefs.totals, _rounded(anyone), (anyone > LIT) | beliefs.just_fired
+    parts = beliefs.at_least, beliefs.totals, _rounded(beliefs.at_least[..., 0]), beliefs.just_fired
     for time, *rest in zip(beliefs.times.tolist(), *(part.tolist() for part in parts), strict=True):
         yield Step(time, section, *rest)
 
@@ -63,7 +62,7 @@ class Decision:
         self.spans = [range(*ends[number : number + 2]) for number in range(len(sections))]
         places = {name: place for place, name in enumerate(site.room_named)}
         self._places = [places[name] for name in self._names]
-        self._at_least, self._chances, self._lit = [[0.0]] * ends[-1], [0.0] * ends[-1], [False] * ends[-1]
+        self._at_least, self._chances, self._fired = [[0.0]] * ends[-1], [0.0] * ends[-1], [False] * ends[-1]
         self._totals, self._doubts = [-1] * len(sections), [0.0] * len(sections)
         self.counts = [0] * ends[-1]
         self.corrections: dict[int, Correction] = {}
@@ -80,7 +79,7 @@ class Decision:
         """Returns the counts that have changed."""
         span, chances = self.spans[step.section], step.totals
         own, before = slice(span.start, span.stop), self._totals[step.section]
-        self._at_least[own], self._chances[own], self._lit[own] = step.at_least, step.chances, step.lit
+        self._at_least[own], self._chances[own], self._fired[own] = step.at_least, step.chances, step.just_fired
         best = max(chances)
         total = self._totals[step.section] = (
             before if before >= 0 and chances[before] + LEAD > best else chances.index(best)
@@ -126,12 +125,12 @@ class Decision:
     def _show(self, span: range, counts: dict[int, int], given: dict[int, int]) -> dict[str, int]:
         changed, states, is_news = {}, self._states, False
         for room in span:
-            count, chance, lit = counts.get(room, 0), self._chances[room], self._lit[room]
-            if room in given:
-                chance, lit = float(count > 0), lit and chance <= LIT
+            count = counts.get(room, 0)
+            chance = float(count > 0) if room in given else self._chances[room]
+            lit = count > 0 or chance > LIT or self._fired[room]
             shown = states[self._places[room]]
-            if count != shown.count or chance != shown.probability or (lit or count > 0) != shown.occupied:
-                states[self._places[room]], is_news = _room_state(shown.room, count, chance, lit or count > 0), True
+            if count != shown.count or chance != shown.probability or lit != shown.occupied:
+                states[self._places[room]], is_news = _room_state(shown.room, count, chance, lit), True
                 if count != shown.count:
                     changed[shown.room] = self.counts[room] = count
         if is_news:
