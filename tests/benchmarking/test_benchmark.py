@@ -83,6 +83,7 @@ def test_our_tracker_scores_the_same_as_a_function_and_as_files(pirtrack, tmp_pa
 
 def test_the_truth_as_an_answer_is_perfect_and_half_an_answer_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(simulated, "DAYS", 0.5)
+    monkeypatch.setattr("pirtrack.benchmarking.run.QUICK_CASES", 1)
     options = {"tasks": ["home-alone", "names-careless"], "quick": True}
     pirtrack.benchmark(export=tmp_path, **options)
     for truth in tmp_path.glob("*/*/recording.truth.csv"):
@@ -90,7 +91,7 @@ def test_the_truth_as_an_answer_is_perfect_and_half_an_answer_is_refused(tmp_pat
     table = pirtrack.benchmark(answers=tmp_path, **options).table()
     assert table.query("method == 'yours'")["mean"].tolist() == [0, 1, 1, 1]
     assert {*table.method} == {"pirtrack", "MLPCE", "timer", "last room", "latch", "yours"}
-    (tmp_path / "home-alone/2/tracks.csv").unlink()
+    monkeypatch.setattr("pirtrack.benchmarking.run.QUICK_CASES", 2)
     with pytest.raises(InputError, match="answers 1 of the 2 cases of home-alone"):
         pirtrack.benchmark(answers=tmp_path, tasks="home-alone", quick=True)
 

@@ -109,7 +109,7 @@ def test_a_huge_file_is_refused(load):
 @pytest.mark.parametrize("name", example_names())
 def test_examples_load_by_name_and_survive_a_round_trip(name):
     site = load_site(name)
-    assert site.analog_rooms
+    assert site.sensors
     assert site_from_table(site.model_dump(by_alias=True, exclude_defaults=True), name) == site
 
 

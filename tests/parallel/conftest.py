@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,15 +8,16 @@ import pytest
 from distributed import Client
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """A real scheduler and two workers, each a process of its own, on loopback only."""
     folder, processes = tmp_path_factory.mktemp("cluster"), []
+    environment = os.environ | {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}  # it costs CPU while idle
 
     def start(*words):
         common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         command = [Path(sys.executable).with_name("dask"), *words, "--scheduler-file", folder / "address", *common]
-        processes.append(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
+        processes.append(subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL))
         return processes[-1]
 
     try:

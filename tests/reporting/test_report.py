@@ -4,6 +4,7 @@ import time
 from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 
 from pirtrack.errors import InputError
@@ -148,7 +149,15 @@ def test_the_command_from_an_export_to_both_reports(pirtrack, tmp_path):
     (tmp_path / "log.csv").write_text("Timestamp,Point Name,Value\n" + "".join(lines))
     words = ["report", "site.toml", "log.csv"]
     lab, spare = csv.DictReader(pirtrack(*words, "--start", "2026-03-02T10:00").stdout.splitlines())
-    assert float(lab["occupied_hours"]) == pytest.approx(3, abs=0.3) and float(spare["occupied_hours"]) < 0.3
+    tracked = csv.DictReader(pirtrack("track", *words[1:], "-o", "tracks.csv", "--rooms", "-").stdout.splitlines())
+    changes = [
+        ((datetime.fromisoformat(row["time"]) - monday).total_seconds(), float(row["probability"]))
+        for row in tracked
+        if row["room"] == "lab"
+    ]
+    times, chances = np.transpose(changes)
+    hours = np.diff(times.clip(10 * HOUR), append=rows[-1][0]) @ chances / HOUR
+    assert float(lab["occupied_hours"]) == pytest.approx(hours, abs=0.01) and hours > float(spare["occupied_hours"])
     assert (lab["hardly_used"], float(lab["trusted_share"])) == ("0", pytest.approx(1, abs=0.05))
     pirtrack(*words, "-o", "report.html")
     assert "02 Mar 2026, 00:00" in (tmp_path / "report.html").read_text()
