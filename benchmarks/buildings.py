@@ -86,7 +86,7 @@ def run(quick: bool) -> Iterator[Figure]:
             yield from office(shared, folder)
         else:
             print("  the office is skipped: it needs recordings that may not be passed on with the project")
-        for days in (1,) if quick else (7, 28):
+        for days in (1,) if quick else (2, 14):
             rows = write_building(folder, days)
             seconds, megabytes = cost(
                 PIRTRACK, "report", folder / "site.toml", folder / "log.csv", "-o", folder / "r.html"

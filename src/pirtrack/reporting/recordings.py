@@ -20,8 +20,9 @@ from pirtrack.reporting.usage import Report
 from pirtrack.signal.health import Condition
 from pirtrack.tracking.tracker import Tracker
 
-HEALTH_CHECKS = 200
-"""Sensors are checked about this often over the time so far, within the two bounds below."""
+HEALTH_CHECKS = 25
+"""Sensors are checked about this often over the time so far, within the two bounds below. Each check cuts the
+tracker's work into a smaller batch, which costs as much as dozens of events."""
 SHORTEST_STEP_S, LONGEST_STEP_S = 5.0, 3600.0
 
 
