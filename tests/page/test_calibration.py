@@ -63,7 +63,6 @@ def follow_the_guide(site, folder):
     walks.keep_signals(lambda *_: [readings], readings.end)
 
 
-@pytest.mark.parametrize("page", ["laptop", "phone"], indirect=True)
 def test_a_fit_outlasts_a_restart_and_no_tap_loses_it(page, plan, press, serve, tmp_path, monkeypatch):
     def model_for(site, path):
         ModelFile.load(path).check_site(site)

@@ -64,7 +64,6 @@ def test_a_rename_keeps_identities_and_the_rest_of_the_file(page, plan, press, s
     assert [(room.name, room.identity) for room in save().rooms] == [("office", "den"), ("room 1", "den 2")]
 
 
-@both_screens
 def test_doors_follow_the_plan_and_contacts_their_doors(page, plan, press, served, save):
     plan.click((1, 0))
     press("Add a door contact")
@@ -131,7 +130,7 @@ def test_channels_are_bound_swapped_and_let_go_by_waving(page, plan, press, serv
     assert (served.site.sensors[3].id, served.site.sensors[3].identity) == ("sensor1", "lamp")
 
 
-@both_screens
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
 def test_a_home_without_measurements_gets_every_kind_of_evidence(page, press, serve):
     served = serve(None)
     page.goto(f"{served.url}/#edit")

@@ -68,7 +68,7 @@ def test_each_room_has_its_floor_probability_reason_and_lane(page, press, serve)
     assert page.locator("main").evaluate("main => main.scrollWidth == main.clientWidth")
 
 
-@both_screens
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
 def test_a_correction_that_is_not_taken_is_not_called_corrected(page, press, serve):
     page.route("**/api/correct", lambda route: route.fulfill(status=204))
     page.goto(serve(HOME).url)

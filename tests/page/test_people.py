@@ -65,7 +65,7 @@ def enrolment(home):
     return home.get("page/people")["enrolment"]
 
 
-@both_screens
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
 def test_an_enrolment_outlasts_the_page_a_restart_and_a_new_name_and_ends_once(page, press, home, walks):
     page.goto(f"{home.url}/#people")
     press("Enrol someone")

@@ -46,7 +46,8 @@ def enrolled(site: Site, seed: int) -> Gallery:
         world = World(Site.model_validate(table), seed + 1 + number)
         world.devices = {sensor.id: deepcopy(home.devices[sensor.id]) for sensor in sensors}
         walker = world.add_person(body=resident.body)
-        walker.speed, walker.bendiness = resident.speed, resident.bendiness
+        for trait in ("speed", "bendiness", "momentum", "turning_s"):
+            setattr(walker, trait, getattr(resident, trait))
         if pace(walker, sensors[0].room, ENOUGH_WALKS + 4):
             gallery.add(name, find_walks([world.advance(walker.time + BETWEEN_PASSES_S)[0]]))
     return gallery

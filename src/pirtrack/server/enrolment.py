@@ -24,7 +24,6 @@ IDLE_S = 300.0
 SHOWN_S = 3600.0
 SOMEONE_ELSE = 0.9
 LOOK_EVERY_S = 0.5
-WALKS_AT_A_TIME = 20
 
 
 class Enrolment(BaseModel):
@@ -51,6 +50,7 @@ class Enrolling:
     def __init__(self, service: Service) -> None:
         self._service, self._people, self._path = service, service.people, service.data / ENROLMENT_FILE
         self._enrolment = read_kept(self._path, Enrolment.model_validate_json)
+        self._seen: str | None = None
         self._lock, closing = threading.RLock(), threading.Event()
         (thread := threading.Thread(target=self._run, args=(closing,), daemon=True)).start()
         service.on_close(thread.join)
@@ -106,13 +106,15 @@ class Enrolling:
             self._follow(self._people.gallery)
             if (enrolment := self._enrolment) is None:
                 return
+            now = self._service.now  # learning a walk takes a while, in which others are made
             if enrolment.state == "running":
-                room = self.room_of(enrolment)
-                for sighting in reversed(self._people.walks(WALKS_AT_A_TIME)):
+                room, latest = self.room_of(enrolment), self._people.walks(1)
+                for sighting in reversed(self._people.walks() if latest and latest[0].walk.key != self._seen else []):
+                    self._seen = sighting.walk.key
                     is_next = 0 < sighting.walk.start - enrolment.after < IDLE_S and sighting.room == room
                     if is_next and self._enrolment and enrolment.state == "running":
                         self._take(enrolment, sighting)
-            waited = abs(self._service.now - enrolment.after)
+            waited = abs(now - enrolment.after)
             if waited > SHOWN_S:
                 self._keep(None)
             elif waited > IDLE_S and self._enrolment and enrolment.state == "running":

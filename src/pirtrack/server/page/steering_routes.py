@@ -15,7 +15,7 @@ from pirtrack.site import Name, Point
 if TYPE_CHECKING:
     from pirtrack.simulation.walker import Walker
 
-PASSES = 36
+PASSES = 26
 """More than an enrolment needs, since some are left out."""
 
 
@@ -68,12 +68,16 @@ def router(service: Service) -> APIRouter:
             if room not in world.site.room_named:
                 raise InputError(f"there is no room {room!r}")
             walker = next((one for one in world.people if one.name == name), None)
-            if way_through(world.floor, room) is None:
+            if (way := way_through(world.floor, room)) is None:
                 return  # whoever happens to pass is enrolled
             if walker is None:
                 if guest is None or guest not in world.people or guest.name:
                     guest = world.add_person(start=AWAY)
                 walker, guest.name = guest, name
             pace(walker, room, PASSES)
+            for other in (one for one in world.people if one is not walker):  # an enrolment asks them to keep out
+                if other.spot.room == room:
+                    other.go_to(way[0])
+                other.wait(max(walker.time - other.time, 1))
 
     return routes

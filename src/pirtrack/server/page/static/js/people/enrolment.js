@@ -10,7 +10,7 @@ import { askName } from "./names.js";
 
 const PACES = ["at your usual pace", "slowly", "at your usual pace", "briskly"];
 const HOW = "Walk past the sensor alone, back and forth. Between passes, wait three seconds out of its view.";
-const SIMULATED = "A simulated person does the walking, for about four minutes. You can watch them under Live.";
+const SIMULATED = "A simulated person does the walking, for about four minutes, while the others keep still.";
 export const DOUBTS = { likeness: "it looks like someone else", company: "someone else seemed to be in the room" };
 
 export function beginEnrolment(rooms, known = "") {

@@ -4,7 +4,6 @@ import { post } from "../api.js";
 import { h } from "../dom.js";
 import { counted, percent } from "../format.js";
 import { colourOf, initial } from "../plan/crowd.js";
-import { server } from "../server.js";
 import {
   ask,
   badge,
@@ -58,8 +57,6 @@ export function personCard(person, { people, rooms }) {
   return card(null, head, needed > 0 && progress(walks / (walks + needed), "Walks"), confusion, actions);
 }
 
-const hasPhone = (name) => server.site.sensor.some((sensor) => sensor.name === name);
-
 /** Someone who is in the history, but not enrolled. */
 export const formerCard = (name) =>
   card(
@@ -67,7 +64,7 @@ export const formerCard = (name) =>
     h(
       ".row",
       {},
-      h(".grow", {}, h("h3", {}, name), note(hasPhone(name) ? "Known by their phone" : "Only in the history")),
+      h(".grow", {}, h("h3", {}, name), note("Only in the history")),
       iconButton("trash", `Forget ${name}`, () => forget(name)),
     ),
   );
