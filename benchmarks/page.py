@@ -60,7 +60,7 @@ def run(quick: bool) -> Iterator[Figure]:
                 yield Figure(f"frame rate with {count} people, drawn without a GPU", rate, "/s")
                 yield Figure(f"browser CPU a frame with {count} people", 1000 * (after - before) / rate / seconds, "ms")
             page.evaluate("clearInterval(window.crowd)")
-            page.get_by_role("link", name="History").click()
+            page.get_by_role("link", name="History", exact=True).click()
             page.wait_for_selector(".dwell-row")
             for period, name in (("Day", "a day"), ("Month", f"{days} days")):
                 yield Figure(f"showing {name}", _wait(page, page.get_by_role("button", name=period).click), "ms")

@@ -24,7 +24,7 @@ export async function correct(room) {
   const close = () => input.closest("dialog").close();
   const names = believed.length <= MOST_ROWS ? believed.map((person) => nameRow(person, close)).filter(Boolean) : [];
   const form = [
-    h(".row.even", {}, quick),
+    h(".row.wrap", {}, quick),
     field("Or another number", input),
     names.length > 0 && [note("Is a name wrong, or missing?"), names],
   ];
