@@ -1,9 +1,10 @@
-"""Simulated flat with three residents and a visitor: how long their names are right, wrong and missing."""
+"""Simulated flat with up to three residents and a visitor: for how much of their time names are right/wrong."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,19 +12,22 @@ from benchmarks import Figure
 from benchmarks.real_homes import frame_at
 from pirtrack.formats.gallery import Gallery
 from pirtrack.frames import Frame
-from pirtrack.readings import Readings
-from pirtrack.signal.walks import find_walks
+from pirtrack.identity.recogniser import Recogniser
+from pirtrack.readings import Event, Readings
+from pirtrack.signal.walks import DELAY_S, find_walks
 from pirtrack.simulation.body import Body, Poses, random_body
 from pirtrack.simulation.corridor import turn_down
 from pirtrack.simulation.dice import Dice
 from pirtrack.simulation.floor import Spot
 from pirtrack.simulation.habits import AWAY
+from pirtrack.simulation.households.chance import DAY_S
+from pirtrack.simulation.households.household import Household
 from pirtrack.simulation.walker import Habit, Walker
 from pirtrack.simulation.world import World
 from pirtrack.site import OUTSIDE, Site
 from pirtrack.tracking.association.naming import Namer
 from pirtrack.tracking.tracker import Tracker
-from pirtrack.walk import STRANGER, Sighting, Walk
+from pirtrack.walk import STRANGER, UNKNOWN, Sighting
 
 # The day rooms and the night rooms lie at the two ends of a hall, which one analog sensor watches from the side.
 ROOMS = {
@@ -60,6 +64,7 @@ FLAT = Site.model_validate(
 OWN_ROOMS = {"Ada": "bed1", "Ben": "bed2", "Cy": "study"}
 OUTINGS = {"living": (3, 1200, 300), "kitchen": (3, 300, 40), "bath": (2, 180, 40), OUTSIDE: (0.5, 3600, 600)}
 """In a settled day: how often people choose each room, their usual stay, and the longest that they keep still."""
+COLUMNS = ("pirtrack", "Rule", "True tracks")
 BENDINESS = 0.03  # people keep to one line along a hall
 
 
@@ -105,10 +110,15 @@ def _stay(walker: Walker, room: str, seconds: float, longest_pause_s: float) -> 
         yield
 
 
-def enrol(bodies: dict[str, Body], hardware: int) -> Gallery:
+def _bodies(dice: Dice) -> dict[str, Body]:
+    return {name: random_body(dice) for name in OWN_ROOMS}
+
+
+@cache
+def _recogniser(seed: int) -> Recogniser:
     gallery = Gallery()
-    for number, (name, body) in enumerate(bodies.items()):
-        world = _world(number, hardware)
+    for number, (name, body) in enumerate(_bodies(Dice(np.random.default_rng(seed))).items()):
+        world = _world(number, hardware=seed)
         walker = world.add_person(start=Spot("living", 3, 2.4), body=body)
         walker.bendiness = BENDINESS
         for step in range(20):
@@ -116,14 +126,14 @@ def enrol(bodies: dict[str, Body], hardware: int) -> Gallery:
             walker.go_to(Spot("living", 3, 2.4) if step % 2 else Spot("landing", 11, 2.4), walker.rng.uniform(0.7, 1.4))
         signal = world.advance(walker.time + 4)[0].signals["who"]
         gallery.add(name, find_walks([Readings({"who": signal})]))
-    return gallery
+    return Recogniser(gallery)
 
 
 def live(
     seed: int, seconds: float, at_home: int, habit: Callable[[str], Habit]
-) -> tuple[Gallery, Iterator[tuple[Readings, list[Frame]]]]:
+) -> Iterator[tuple[Readings, list[Frame]]]:
     dice = Dice(np.random.default_rng(seed))
-    bodies = {name: random_body(dice) for name in OWN_ROOMS}
+    bodies = _bodies(dice)
     world = _world(1000 + seed, hardware=seed)
     for name, own in OWN_ROOMS.items():
         world.add_person(habit(own), AWAY, bodies[name], name).wait(dice.rng.uniform(5, 200))
@@ -131,57 +141,86 @@ def live(
     del world.people[at_home:]
     for walker in world.people:
         walker.speed, walker.bendiness = dice.rng.uniform(0.9, 1.25), BENDINESS
-    return enrol(bodies, seed), world.run(seconds)
+    return world.run(seconds)
 
 
-def tally(truth: Sequence[Frame], named: Sequence[Frame], walks: Sequence[Walk]) -> Counter[str]:
-    """Each second, each name in the flat is right or missing. One shown where its owner is not is wrong."""
+def tally(truth: Sequence[Frame], named: Sequence[Frame]) -> Counter[str]:
+    """A name is right where its owner is in the room that it is shown in, and else wrong."""
     counts: Counter[str] = Counter()
-    passed, middles = set(), {round((walk.start + walk.end) / 2) for walk in walks}
-    for frame in truth[::10]:
+    for frame in truth:
         shown = {(person.name, person.room) for person in frame_at(named, frame.time).people if person.name}
         there = {(person.name, person.room) for person in frame.people}
-        passed = {name for name, room in there if name in passed or (room == "hall" and round(frame.time) in middles)}
-        counts["people"] += len(there)
-        counts["right name"] += len(shown & there)
-        counts["wrong name"] += len(shown - there)
-        counts["no name"] += len({name for name, _ in there} - {name for name, _ in shown})
-        counts["not yet past the sensor"] += len(there) - len(passed)
+        counts.update(people=len(frame.people), right=len(shown & there), wrong=len(shown - there))
     return counts
 
 
-def _alarms(truth: Sequence[Frame], sightings: Iterable[Sighting]) -> Iterator[str]:
-    """Who made each walk that was made alone, and what it was called."""
-    for sighting in sightings:
-        there = frame_at(truth, (sighting.walk.start + sighting.walk.end) / 2).people
-        if len(walkers := [person.name for person in there if person.room == sighting.room]) == 1:
-            who = "visitor" if walkers[0] == STRANGER else "residents"
-            yield who
-            if sighting.name == STRANGER:
-                yield f"{who} called a stranger"
+def _with_names(frame: Frame, names: Mapping[int, str | None]) -> Frame:
+    return frame._replace(people=tuple(person._replace(name=names.get(person.track)) for person in frame.people))
 
 
-def one_run(seed: int, seconds: float, at_home: int, habit: Callable[[str], Habit]) -> Counter[str]:
-    gallery, stretches = live(seed, seconds, at_home, habit)
-    tracker, namer, truth, named, sightings = Tracker(FLAT), Namer(FLAT, gallery), [], [], []
-    for readings, frames in stretches:
-        truth += frames
-        named += namer.update(readings, tracker.update(readings))
+def last_walk(frames: Sequence[Frame], sightings: Iterable[Sighting], recogniser: Recogniser) -> Iterator[Frame]:
+    """The rule for walks: the track that was in the hall keeps the name of its last walk, and no other has it."""
+    waiting, names = deque(sightings), {}
+    for time in sorted({*(frame.time for frame in frames), *(sighting.walk.end + DELAY_S for sighting in waiting)}):
+        while waiting and waiting[0].walk.end + DELAY_S <= time:
+            walk = waiting.popleft().walk
+            there = [p.track for p in frame_at(frames, (walk.start + walk.end) / 2).people if p.room == "hall"]
+            if len(there) == 1 and (name := recogniser.identify(walk).name) != UNKNOWN:
+                names = {track: other for track, other in names.items() if other != name} | {there[0]: name}
+        yield _with_names(frame_at(frames, time), names)._replace(time=time)
+
+
+def only_phone(frames: Sequence[Frame], events: Iterable[Event]) -> Iterator[Frame]:
+    """The rule for phones: while one is at home and there is one track, that is its owner."""
+    waiting, home = deque(event for event in events if event.sensor in OWN_ROOMS), set()
+    for frame in frames:
+        while waiting and waiting[0].time <= frame.time:
+            event = waiting.popleft()
+            home = home | {event.sensor} if event.on else home - {event.sensor}
+        yield _with_names(frame, {frame.people[0].track: min(home)} if len(home) == len(frame.people) == 1 else {})
+
+
+def by_walks(seed: int, seconds: float, at_home: int, habit: Callable[[str], Habit]) -> dict[str, Counter[str]]:
+    tracker, namer, informed = Tracker(FLAT), Namer(FLAT), Namer(FLAT)
+    for each in (namer, informed):
+        each.use(_recogniser(seed))
+    truth, frames, named, on_truth, sightings = [], [], [], [], []
+    for readings, true in live(seed, seconds, at_home, habit):
+        truth += true[::10]
+        frames += (found := tracker.update(readings))
+        named += namer.update(readings, found)
+        on_truth += informed.update(readings, [_with_names(frame, {}) for frame in true[::10]])
         sightings += namer.sightings()
-    return tally(truth, named, [sighting.walk for sighting in sightings]) + Counter(_alarms(truth, sightings))
+    answers = named, list(last_walk(frames, sightings, namer.recogniser)), on_truth
+    return {column: tally(truth, answer) for column, answer in zip(COLUMNS, answers, strict=True)}
+
+
+def by_phones(seed: int, seconds: float, residents: int) -> dict[str, Counter[str]]:
+    """Days of a household in the same flat, with its guests, and with phones in place of the analog sensor."""
+    owners = dict(enumerate(list(OWN_ROOMS)[:residents], 1))
+    sensors = [*FLAT.sensors[1:], *({"id": name, "kind": "person", "name": name} for name in owners.values())]
+    site = Site(room=FLAT.rooms, door=FLAT.doors, sensor=sensors, residents=residents)
+    household = Household(site, seconds / DAY_S, seed)
+    readings, moves = household.readings(), list(household.truth())
+    truth = [
+        _with_names(frame_at(moves, t), owners)._replace(time=t) for t in np.arange(readings.start, readings.end, 60)
+    ]
+    named = list(Tracker(site).track([readings]))
+    true = [_with_names(frame, {}) for frame in sorted({f.time: f for f in (*truth, *moves)}.values())]
+    answers = named, list(only_phone(named, readings.events)), Namer(site).update(readings, true)
+    return {column: tally(truth, answer) for column, answer in zip(COLUMNS, answers, strict=True)}
 
 
 def run(quick: bool) -> Iterator[Figure]:
-    for label, at_home, habit, hours in (
-        ("a settled day, three residents and a visitor", 4, settled, 6),
-        ("restless, three residents and a visitor", 4, restless, 1),
-        ("restless, two at home", 2, restless, 1),
-        ("restless, one at home", 1, restless, 1),
+    """No constant was chosen on these seeds."""
+    for label, one_run, hours, seeds in (
+        ("Four, restless", partial(by_walks, at_home=4, habit=restless), 1, 6),
+        ("Four, settled", partial(by_walks, at_home=4, habit=settled), 6, 2),
+        ("Two, restless", partial(by_walks, at_home=2, habit=restless), 1, 6),
+        ("Two, phones", partial(by_phones, residents=2), 72, 4),
     ):
-        seeds, seconds = ([100], 600) if quick else (range(100, 106), hours * 3600)
-        counts = sum((one_run(seed, seconds, at_home, habit) for seed in seeds), Counter())
-        for outcome in ("right name", "wrong name", "no name", "not yet past the sensor"):
-            yield Figure(f"{label}: {outcome}", counts[outcome] / counts["people"])
-        for who in filter(counts.get, ("residents", "visitor")):
-            share = counts[f"{who} called a stranger"] / counts[who]
-            yield Figure(f"{label}: walks of the {who} called a stranger's", share, f"({counts[who]})")
+        runs = [one_run(100 + seed, hours * (120 if quick else 3600)) for seed in range(1 if quick else seeds)]
+        for column in COLUMNS:
+            counts = sum((each[column] for each in runs), Counter())
+            right, wrong = (counts[outcome] / max(counts["people"], 1) for outcome in ("right", "wrong"))
+            yield Figure(label, f"{right:.0%}/{wrong:.1%}", column=column)

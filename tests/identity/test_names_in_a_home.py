@@ -104,13 +104,13 @@ def test_someone_who_passes_through_keeps_their_name_whichever_track_goes_on(goi
     assert story.shown(200) == [{"Ada": "living", "Ben": "kitchen"}]
 
 
-def test_habits_tell_who_went_to_their_own_room():
+@pytest.mark.parametrize(("rounds", "expected"), [(0, {}), (6, {"Ben": "bed", "Ada": "landing"})])
+def test_habits_tell_who_went_to_their_own_room(rounds, expected):
     story = home(("Ada", "landing"), ("Ben", "landing"))
-    for start in range(200, 1400, 200):
+    for start in range(200, 200 * (rounds + 1), 200):
         story.walks(1, "Ada", start, "hall", "landing", "study").walks(1, None, start + 100, "landing")
         story.walks(2, "Ben", start + 20, "hall", "landing", "bed").walks(2, None, start + 120, "landing")
-    story.walks(1, None, 1500, "bed")
-    assert story.shown(1510, 1600) == [{}, {"Ben": "bed", "Ada": "landing"}]
+    assert story.walks(1, None, 1500, "bed").shown(1600) == [expected]
 
 
 def test_a_name_lasts_through_a_night_and_a_lost_track():
@@ -168,7 +168,9 @@ def test_a_tracker_names_by_phones_unasked():
     events = [Event(0, "Ada", True)]
     times = np.cumsum(np.random.default_rng(0).uniform(10, 90, 20)).tolist()
     events += [Event(time + lag, "living", not lag) for time in times for lag in (0, 5)]
-    assert where(list(Tracker(flat(["Ada"], residents=1)).track([Readings(events=events)]))[-1]) == {"Ada": "living"}
+    assert where(list(Tracker(flat(["Ada"], residents=1), people=1).track([Readings(events=events)]))[-1]) == {
+        "Ada": "living"
+    }
 
 
 @pytest.mark.parametrize(
@@ -201,10 +203,19 @@ def test_a_correction_that_fits_nobody_is_refused(words, cause):
         story.namer.correct(*words)
 
 
+def test_a_change_of_gallery_keeps_names_and_strangers_and_they_can_still_be_corrected():
+    story = home(("Ada", "living"), ("visitor", "landing")).walks(2, "visitor", 120, "hall", "landing")
+    assert story.shown(200) == [{"Ada": "living", "stranger": "landing"}]
+    story.namer.use(story.namer.recogniser)
+    assert story.namer.update(Readings(until=215), []) == []
+    story.namer.correct("landing", "stranger", "Cy")
+    assert where(story.namer.update(Readings(until=220), [])[-1]) == {"Ada": "living", "Cy": "landing"}
+
+
 def resumed(state, site, room):
     namer, now = Story(site).namer, state["time"] + 20
     namer.restore(state)
-    return namer, where(namer.update(Readings(until=now), [Frame(now, (Person(7, room=room),))])[-1])
+    return where(namer.update(Readings(until=now), [Frame(now, (Person(7, room=room),))])[-1])
 
 
 def test_names_and_habits_follow_a_room_that_is_renamed_during_a_restart():
@@ -213,13 +224,15 @@ def test_names_and_habits_follow_a_room_that_is_renamed_during_a_restart():
     state = json.loads(json.dumps(story.namer.state(), allow_nan=False))
     table = json.loads(flat().model_dump_json(by_alias=True, exclude_defaults=True).replace("living", "lounge"))
     table["room"][1]["uid"] = "living"
-    namer, shown = resumed(state, Site(**table), "lounge")
-    assert shown == {"Ada": "lounge"} and namer.state()["rests"] == state["rests"] != []
+    namer = Story(site := Site(**table)).namer
+    namer.restore(state)
+    assert namer.state()["habits"] == state["habits"] != []
+    assert resumed(state, site, "lounge") == {"Ada": "lounge"}
 
 
 def test_the_names_of_the_first_release_are_taken_up():
     state = json.loads(Path(__file__).with_name("names-0.1.0.json").read_text())
-    assert resumed(state, flat(), "study")[1] == {"Ada": "study"}
+    assert resumed(state, flat(), "study") == {"Ada": "study"}
 
 
 TRIPS = st.tuples(

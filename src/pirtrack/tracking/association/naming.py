@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations
-from operator import itemgetter
+from operator import itemgetter, sub
 from typing import Any
 
 import numpy as np
@@ -19,44 +19,35 @@ from pirtrack.formats.gallery import Gallery
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.frames import Frame, Person
 from pirtrack.identity.recogniser import Identifier, Recogniser
-from pirtrack.readings import Readings
+from pirtrack.readings import Event, Readings
 from pirtrack.signal.walks import DELAY_S, WalkDetector
 from pirtrack.site import Site, suggestion
-from pirtrack.tracking.association.name_belief import AWAY, FOREIGN, LEAVING, NameBelief
+from pirtrack.tracking.association.name_belief import AWAY, EARLIER, PHONE_S, NameBelief
 from pirtrack.walk import STRANGER, Sighting, Walk
 
-STATE_VERSION = 2
-SURE, SURE_STRANGER = 0.8, 0.9  # a name is shown from this chance; a stranger may set off alarms
+STATE_VERSION, REMEMBERED_S, MAX_SIGHTINGS = 2, 30.0, 200
+SURE, SURE_STRANGER = 0.7, 0.85  # a name is shown from this chance; a stranger may set off alarms
 TOUCHING_M = 0.5  # two tracks may be swapped when they are nearer than this plus their spreads
 OFF_DAY = 0.1  # someone in new clothes walks like a stranger, but more like themselves than like the others
-REMEMBERED_S, MAX_SIGHTINGS = 30.0, 200
-_FRAME_GAP_S, _FRAME_LAG_S = 0.4, 1.0
-
-Step = Callable[[NameBelief], None]
+FRAME_GAP_S, FRAME_LAG_S = 0.4, 1.0  # a frame this near carries a new name; frames come this late
+NEWS = 0.2  # a smaller change in a room's chance takes no step
 
 
 class Namer:
     """With `everywhere`, walks are also reported, unnamed, from analog wall sensors at which nobody is enrolled."""
 
-    def __init__(
-        self, site: Site, gallery: Gallery | None = None, caution: float = 0.5, everywhere: bool = False
-    ) -> None:
-        self._site, self._caution, self._everywhere = site, caution, everywhere
-        self._index: dict[str | None, int] = {room: at for at, room in enumerate(site.room_named)}
+    def __init__(self, site: Site, gallery: Gallery | None = None, caution: float = 0.5, everywhere: bool = False):
+        self._site, self._caution, self._everywhere, self._time = site, caution, everywhere, -math.inf
+        self._index = {room: at for at, room in enumerate(site.room_named)}
         self._owners = {sensor.id: sensor.name for sensor in site.sensors if sensor.name}
-        self._detectors: dict[str, WalkDetector] = {}
-        self._steps: list[tuple[float, Step, NameBelief]] = []  # the latest, each with the belief after it
-        self._belief, self._time = NameBelief(site, ()), -math.inf
-        self._frames = deque([Frame(-math.inf)])  # the latest, without names
-        self._waiting: list[tuple[float, Callable[[], None]]] = []  # for the frames, which come later
-        self._shown, self._places, self._touching = self._frames[0], dict[int, int](), set[tuple[int, int]]()
-        self._sightings: deque[Sighting] = deque(maxlen=MAX_SIGHTINGS)
+        self._phones, self._detectors = dict[str | None, int](), dict[str, WalkDetector]()
+        self._frames, self._sightings = deque([Frame(-math.inf)]), deque[Sighting](maxlen=MAX_SIGHTINGS)
+        self._waiting: list[tuple[float, Callable[[], object]]] = []  # for the frames, which come later
+        self._shown, self._belief = self._frames[0], NameBelief(site, ())
         self.use(Recogniser(gallery := gallery or Gallery(), caution))
         if gallery.people and not self.recogniser.sensors & {sensor.id for sensor in site.sensors}:
-            cause = (
-                f"the gallery needs enough walks past a sensor of the site, and has {listing(sorted(gallery.sensors))}"
-            )
-            warnings.warn(f"nobody can be recognised: {cause}", InputWarning, stacklevel=2)
+            cause = "nobody can be recognised: the gallery needs enough walks past a sensor of the site, and has "
+            warnings.warn(cause + listing(sorted(gallery.sensors)), InputWarning, stacklevel=2)
 
     def use(self, recogniser: Identifier, renamed: Mapping[str, str] | None = None) -> None:
         """Go on with another gallery or method. Names that are no longer enrolled leave the tracks."""
@@ -64,164 +55,153 @@ class Namer:
         offered = {s.id for s in self._site.sensors if self._everywhere and s.heading is not None} | recogniser.sensors
         self._listened = {s.id: s.room for s in self._site.sensors if s.kind == "analog" and s.id in offered}
         self._detectors = {room: self._detectors.get(room) or WalkDetector() for room in self._listened.values()}
-        self._take_up(self._belief.called(self._site, self.names, renamed or {}))
+        self.restore(self.state(), renamed)
+        self._show_soon()
 
     def update(self, readings: Readings, frames: Sequence[Frame]) -> list[Frame]:
         """The frames, with names. Where a name changes and no frame is near, the last one is repeated to carry it."""
-        self._time = max(self._time, readings.end)
-        for time, sensor, home in (event for event in readings.events if event.sensor in self._owners):
-            phone = partial(NameBelief.phone, name=self._owners[sensor], home=home)
-            self._waiting.append((time, partial(self._step, time, phone)))
+        self._time, named = max(self._time, readings.end), []
+        self._waiting += [(e.time, partial(self._phone, e)) for e in readings.events if e.sensor in self._owners]
         for room, detector in self._detectors.items():
             own = {id: signal for id, signal in readings.signals.items() if self._listened.get(id) == room}
             for walk in detector.update(Readings(own, until=readings.end)):
                 self._waiting.append((round(walk.end + DELAY_S, 3), partial(self._judge, walk, room)))
         self._waiting.sort(key=itemgetter(0))
-        named = []
         for frame in frames:
             if self._waiting and self._waiting[0][0] <= frame.time:
-                named += self._catch_up(frame.time - _FRAME_GAP_S)
-                self._work(frame.time)
-            self._follow(frame)
+                named += self._catch_up(frame.time, frame.time - FRAME_GAP_S)
             named.append(self._name(frame))
-        return named + self._catch_up(self._time - _FRAME_GAP_S - _FRAME_LAG_S)
+        return named + self._catch_up(settled := self._time - FRAME_GAP_S - FRAME_LAG_S, settled)
 
     def correct(self, room: str, wrong: str | None, right: str | None) -> None:
         """Whoever is shown as `wrong` in this room is `right` or, with None, anybody else."""
-        tracks = [person.track for person in self._shown.people if (person.room, person.name) == (room, wrong)]
+        tracks = [p.track for p in self._shown.people if (p.room, p.name) == (room, wrong) and p.track in self._places]
+        if right and right not in self._belief.names:
+            raise InputError(f"{right!r} is not enrolled and has no phone{suggestion(right, self.names)}")
         if not tracks or wrong == right:
             raise InputError(f"there is no {wrong or 'unnamed person'} to correct in room {room!r}")
-        if right not in self._belief.names:
-            raise InputError(f"{right!r} is not enrolled and has no phone{suggestion(str(right), self.names)}")
-        self._take_up(self._belief.at(self._belief.time).corrected(tracks[0], wrong, right))
-        self._waiting.append((max(self._time, self._shown.time) + 0.001, lambda: None))
+        self._step(self._shown.time, lambda belief: belief.correct(self._index[room], tracks[0], wrong, right))
+        self._phones |= {wrong: 0, right: 0}  # they may have misled, and count again at their next change
+        self._show_soon()
 
     def sightings(self) -> list[Sighting]:
         """The walks since the last call."""
         return [self._sightings.popleft() for _ in range(len(self._sightings))]
 
     def state(self) -> dict[str, Any]:
-        """What a restart should not lose, fit for JSON: where people are, and how often they have rested where."""
-        belief = self._belief.at(self._time) if self._time > self._belief.time else self._belief
-        places = belief.unseen[:LEAVING].copy()
-        for track, stay in belief.stays.items():
-            places[stay.room] += belief.rows[track]
+        """What a restart should not lose, fit for JSON: where people are, and where they often go."""
+        belief = self._belief.at(max(self._time, self._belief.time))
+        for row, room in belief.placed.values():
+            belief.rooms[EARLIER, room] += belief.chances[row]
+        belief.chances[:, -1] *= belief.judged
+        state: dict[str, Any] = {"version": STATE_VERSION, "time": belief.time if belief.time > -math.inf else None}
+        for part, table in (("people", belief.rooms.sum(axis=0)[:AWAY].clip(0, 1)), ("habits", belief.habits)):
+            cells = ((belief.names[n], self._site.rooms[r], float(table[r, n])) for r, n in np.argwhere(table > 1e-3))
+            state[part] = [{"name": name, "room": room.identity, "chance": p} for name, room, p in cells if name]
+        return state
 
-        def listed(table: np.ndarray, key: str) -> list[dict[str, Any]]:
-            cells = ((self._site.rooms[r], belief.names[n], table[r, n]) for r, n in np.argwhere(table > 0.01))
-            return [{"name": name, "room": room.identity, key: float(value)} for room, name, value in cells if name]
-
-        people, rests = listed(np.minimum(places, 1), "chance"), listed(belief.rests, "count")
-        return {"version": STATE_VERSION, "time": belief.time if people else None, "people": people, "rests": rests}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        """Take up a saved state before the first update. Version 1 had no rests, and knew rooms by their names."""
+    def restore(self, state: dict[str, Any], renamed: Mapping[str, str] | None = None) -> None:
+        """Take up a saved state. Version 1 had no habits, and knew rooms by their names."""
         if not isinstance(state, dict) or state.get("version") not in (1, STATE_VERSION):
             raise InputError(f"the saved names are not of version 1 or {STATE_VERSION}, which this release reads")
         rooms = {room.identity: at for at, room in enumerate(self._site.rooms)}
         index, belief = rooms | self._index if state["version"] == 1 else rooms, NameBelief(self._site, self.names)
         try:
-            for table, part, key, most in (
-                (belief.unseen, "people", "chance", 1),
-                (belief.rests, "rests", "count", 1e6),
-            ):
-                for one in state.get(part, ()):
-                    if not 0 <= one[key] <= most:
-                        raise ValueError(f"a {key} is not between 0 and {most}")
-                    if one["room"] in index and one["name"] in belief.names:
-                        table[index[one["room"]], belief.names.index(one["name"])] = one[key]
-            belief.time = float(state["time"]) if state["people"] else -math.inf
+            for table, part in ((belief.rooms[EARLIER], state["people"]), (belief.habits, state.get("habits", ()))):
+                for name, room, chance in map(itemgetter("name", "room", "chance"), part):
+                    if not 0 <= chance <= 1:
+                        raise ValueError("a chance is not between 0 and 1")
+                    if room in index and (name := (renamed or {}).get(name, name)) in belief.names:
+                        table[index[room], belief.names.index(name)] = chance
+            belief.time = -math.inf if state["time"] is None else float(state["time"])
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved names are damaged: {error!r}") from None
-        belief.unseen[AWAY] = np.maximum(1 - belief.unseen[:AWAY].sum(axis=0), 0)
-        self._take_up(belief)
+        belief.judged = bool(belief.chances[:, -1].any())
+        self._steps: list[tuple[float, Callable, NameBelief]] = [(belief.time, lambda _: None, belief)]
+        self._belief, self._labels, self._places = belief, dict[int, tuple[str, float]](), dict[int, Any]()
+        self._touching, self._due, self._known = set[tuple[int, int]](), -math.inf, list[float]()
 
-    def _take_up(self, belief: NameBelief) -> None:
-        self._steps = [(belief.time, lambda _: None, belief)]
-        self._settle()
+    def _show_soon(self) -> None:
+        self._waiting.append((max(self._time, self._shown.time) + 0.001, lambda: None))
 
-    def _step(self, time: float, step: Step) -> None:
+    def _phone(self, event: Event) -> None:
+        self._phones[self._owners[event.sensor]], self._due = 0 if event.on is None else 2 * event.on - 1, -math.inf
+
+    def _step(self, time: float, step: Callable[[NameBelief], None]) -> NameBelief:
         """A walk is judged late. It is put in at its time, and the steps that followed are taken again."""
         first = max(bisect_right(self._steps, time, key=itemgetter(0)), 1)
         again, self._steps = self._steps[first:], self._steps[:first]
         for when, each, _ in [(time, step, self._belief), *again]:
-            each(belief := self._steps[-1][2].at(when))
-            self._steps.append((when, each, belief))
+            self._belief = self._steps[-1][2].at(when)
+            each(self._belief)
+            self._steps.append((when, each, self._belief))
+        shown = {person.track: person.name for person in self._shown.people}
+        after, self._labels = self._steps[first][2], self._belief.labels(self._frames[-1].people, shown)
         del self._steps[: max(bisect_right(self._steps, time - REMEMBERED_S, key=itemgetter(0)) - 1, 0)]
-        self._settle()
+        return after
 
-    def _settle(self) -> None:
-        self._belief = self._steps[-1][2]
-        self._labels = self._belief.labels({person.track: person.name for person in self._shown.people})
-
-    def _work(self, until: float) -> None:
-        while self._waiting and self._waiting[0][0] <= until:
-            self._waiting.pop(0)[1]()
-
-    def _catch_up(self, until: float) -> list[Frame]:
+    def _catch_up(self, until: float, shown_until: float) -> list[Frame]:
         added = []
-        while self._waiting and (time := self._waiting[0][0]) < until:
-            self._work(time)
-            if time > (before := self._shown).time:
-                frame = self._name(self._frames[-1]._replace(time=time))
-                added += [frame] * (frame.people != before.people)
+        while self._waiting and (time := self._waiting[0][0]) <= until:
+            self._waiting.pop(0)[1]()
+            is_last = not self._waiting or self._waiting[0][0] > time
+            if is_last and -math.inf < (before := self._shown).time < time < shown_until:
+                added += [self._shown] if self._name(self._frames[-1]._replace(time=time))[1] != before[1] else []
         return added
 
-    def _follow(self, frame: Frame) -> None:
-        self._frames.append(frame)
-        while len(self._frames) > 1 and self._frames[1].time < frame.time - REMEMBERED_S:
-            self._frames.popleft()
-        places = {person.track: self._index[person.room] for person in frame.people if person.room}
-        if places != self._places or frame.time >= self._belief.due:
-            self._places = places
-            self._step(frame.time, partial(NameBelief.follow, rooms=places))
-        if self.names and self._site.analog_rooms:
-            placed = sorted(person for person in frame.people if person.room in self._site.analog_rooms)
-            before, self._touching = (
-                self._touching,
-                {(a.track, b.track) for a, b in combinations(placed, 2) if _touch(a, b)},
-            )
-            for one, other in sorted(self._touching - before):
-                self._step(frame.time, partial(NameBelief.meet, one=one, other=other))
-
     def _name(self, frame: Frame) -> Frame:
-        people, sure = list(frame.people), max(SURE, self._caution)
-        for at, person in enumerate(people):
-            if label := self._labels.get(person.track):
-                name, chance = label
-                chance *= frame.rooms[self._places[person.track]].probability if frame.rooms else 1
-                if chance > sure and (name != STRANGER or chance > SURE_STRANGER):
-                    people[at] = Person(*person[:5], name, *person[6:])
-        self._shown = Frame(frame.time, tuple(people), *frame[2:])
-        return self._shown
+        self._frames.append(frame)
+        while self._frames[1].time < frame.time - REMEMBERED_S:
+            self._frames.popleft()
+        if self.names:
+            occupied, people = self._follow(frame), list(frame.people)
+            for at, (track, x, y, room, zone, _, spread) in enumerate(people):
+                name, chance = self._labels.get(track, (None, 0))
+                sure = SURE_STRANGER if name == STRANGER else SURE
+                if room and chance * occupied[self._index[room]] > max(self._caution, sure):
+                    people[at] = Person(track, x, y, room, zone, name, spread)
+            frame = Frame(frame.time, tuple(people), frame.confidence, frame.rooms)
+        self._shown = frame
+        return frame
+
+    def _follow(self, frame: Frame) -> list[float]:
+        """Take a step if the frame is news. Returns the chance that each room is occupied."""
+        places = {person.track: person.room for person in frame.people}
+        occupied = [room.probability for room in frame.rooms] or [room in places.values() for room in self._index]
+        if places != self._places or frame.time >= self._due or max(map(abs, map(sub, occupied, self._known))) > NEWS:
+            self._places, self._known, self._due = places, occupied, frame.time + PHONE_S
+            phones = np.array([self._phones.get(name, 0) for name in self._belief.names])
+            self._step(frame.time, lambda belief: belief.follow(frame.people, np.append(occupied, 0.0), phones))
+        if self._belief.placed:
+            pairs = combinations(sorted(person for person in frame.people if person.track in self._belief.placed), 2)
+            touching = {(one.track, other.track) for one, other in pairs if _touch(one, other)}
+            for one, other in sorted(touching - self._touching):
+                self._step(frame.time, partial(NameBelief.meet, one=one, other=other))
+            self._touching = touching
+        return occupied
 
     def _judge(self, walk: Walk, room: str) -> None:
-        time, movers = self._movers(walk, room)
-        evidence, name, confidence = self.recogniser.evidence(walk), None, None
-        if evidence and not (room in self._site.analog_rooms and len(movers) > 1):
+        """In an analog room, a walk is that of the track that went furthest while it lasted."""
+        frames = [*self._frames][max(bisect_right(self._frames, walk.start, key=itemgetter(0)) - 1, 0) :]
+        seen = [person for frame in frames if frame.time <= walk.end for person in frame.people if person.room == room]
+        placed, starts = room in self._site.analog_rooms, {person.track: person for person in seen[::-1]}
+        reach = {t: max(placed * _gap(p, start) for p in seen if p.track == t) for t, start in starts.items()}
+        movers = [track for track, far in reach.items() if far >= max(reach.values()) / 2]
+        track, name, confidence = movers[0] if len(movers) == 1 else None, None, None
+        if (evidence := self.recogniser.evidence(walk)) and not (placed and len(movers) > 1):
             ratios = np.exp(np.clip([evidence.get(each or "", 0.0) for each in self._belief.names], -50, 50))
-            ratios[:FOREIGN] += OFF_DAY * ratios[:FOREIGN] / ratios[:FOREIGN].sum()
-            self._step(time, partial(NameBelief.walked, tracks=movers, likelihoods=ratios))
-            chances = self._steps[max(bisect_right(self._steps, time, key=itemgetter(0)) - 1, 1)][2].walker
+            ratios[:-1] += OFF_DAY * ratios[:-1] / ratios[:-1].sum()
+            walked = partial(NameBelief.walked, room=self._index[room], track=track or 0, likelihoods=ratios)
+            chances = self._step((walk.start + walk.end) / 2, walked).walker
             best = self._belief.names[chances.argmax()]
-            if chances.max() > (SURE_STRANGER if best == STRANGER else self._caution):
+            if best and chances.max() > max(self._caution, SURE_STRANGER * (best == STRANGER)):
                 name, confidence = best, float(chances.max())
-        track = movers[0] if len(movers) == 1 else None
         self._sightings.append(Sighting(walk, next(iter(walk.signals)), room, name, confidence, track))
 
-    def _movers(self, walk: Walk, room: str) -> tuple[float, list[int]]:
-        """The time nearest to its middle when the walk's room had tracks, and those of them that went furthest."""
-        first = max(bisect_right(self._frames, walk.start, key=itemgetter(0)) - 1, 0)
-        seen = [(f.time, p) for f in [*self._frames][first:] if f.time <= walk.end for p in f.people if p.room == room]
-        middle, paths = (walk.start + walk.end) / 2, dict[int, list[tuple[float, float]]]()
-        for _, person in seen:
-            placed = room in self._site.analog_rooms
-            paths.setdefault(person.track, []).append((person.x or 0.0, person.y or 0.0) if placed else (0.0, 0.0))
-        reach = {track: max(math.dist(path[0], point) for point in path) for track, path in paths.items()}
-        time = min((max(time, walk.start) for time, _ in seen), key=lambda time: abs(time - middle), default=middle)
-        return time, [track for track, far in reach.items() if far >= max(reach.values()) / 2]
+
+def _gap(one: Person, other: Person) -> float:
+    return math.hypot((one.x or 0) - (other.x or 0), (one.y or 0) - (other.y or 0))
 
 
 def _touch(one: Person, other: Person) -> bool:
-    gap = math.hypot((one.x or 0) - (other.x or 0), (one.y or 0) - (other.y or 0))
-    return one.room == other.room and gap < TOUCHING_M + (one.spread or 0) + (other.spread or 0)
+    return one.room == other.room and _gap(one, other) < TOUCHING_M + (one.spread or 0) + (other.spread or 0)
