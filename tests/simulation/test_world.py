@@ -101,3 +101,15 @@ def test_momentum_carries_people_through_doors_and_never_through_walls(seed):
     assert shapely.contains_xy(site.floor("r").buffer(0.3), motion.poses.xy[inside]).all()
     entering = np.flatnonzero(~inside[:-1] & inside[1:])
     assert len(entering) > 4 and np.median(motion.poses.speed[entering]) > 0.75 * walker.speed
+
+
+def test_a_sitter_is_quiet_between_fidgets():
+    def peaks(fidget_s):
+        world = World(load_site("ceiling"), 0, rate=25)
+        world.add_person(start=Spot("room", 1.5, 1.8)).sit(400, fidget_s)
+        shares = np.array(list(world.sense(320).shares.values()))[:, 500:]
+        return np.ptp(shares.reshape(4, -1, 125), axis=2).max(axis=0)  # in each five seconds
+
+    still, restless = peaks(1e9), peaks(30)
+    assert np.median(restless) < 1.5 * np.median(still)
+    assert 3 <= (restless > 1.5 * still.max()).sum() <= 25

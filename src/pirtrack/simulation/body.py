@@ -54,7 +54,8 @@ class Body:
     sway: np.ndarray
     """(wave, [metres, radians a second, phase]): four waves in x, four in y. Nobody stands quite still."""
 
-    def glow(self, poses: Poses) -> Glow:
+    def glow(self, poses: Poses, swaying: np.ndarray | float = 1.0) -> Glow:
+        """`swaying` scales the sway, at each time."""
         stride_phase = 2 * np.pi * poses.walked / self.stride
         vigour = np.minimum(poses.speed, 1.2)
         swinging = (vigour * np.sin(stride_phase))[:, None]
@@ -62,7 +63,7 @@ class Body:
         cos, sin = np.cos(poses.heading)[:, None], np.sin(poses.heading)[:, None]
         waves = self.sway[:, 0] * np.sin(poses.times[:, None] * self.sway[:, 1] + self.sway[:, 2])
         fidget = np.sin(poses.times[:, None] * [0.37, 0.61] + self.sway[:2, 2]).prod(axis=1, keepdims=True) ** 8
-        xy = poses.xy + waves.reshape(-1, 2, 4).sum(axis=2) * (1 + 3 * fidget)
+        xy = poses.xy + waves.reshape(-1, 2, 4).sum(axis=2) * (1 + 3 * fidget) * np.reshape(swaying, (-1, 1))
         centres = np.empty((len(xy), len(self.up), 3))
         centres[..., 0] = xy[:, :1] + ahead * cos - left * sin
         centres[..., 1] = xy[:, 1:] + ahead * sin + left * cos

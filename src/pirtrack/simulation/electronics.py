@@ -55,6 +55,9 @@ class Amplifier:
         self.drift = model.scale(0.001, 0.009) * unit.rng.lognormal(0, 0.25)
         self._drift_filter, self._drift_gain = Filter(rate, [], [drift_s, drift_s]), np.sqrt(4 * drift_s * rate)
         self._gust_filter, self._gust_gain = Filter(rate, [], [15.0]), model.between(0, 0.6) * np.sqrt(30 * rate)
+        self.pops = 0.0
+        """The mean height of the pulses, about one a second, that some real modules give with nobody near."""
+        self._pop_filter, self._rate = Filter(rate, [1.0], [0.08, 0.08]), rate
         self._rng = unit.rng
 
     def trim(self, flux: np.ndarray) -> None:
@@ -65,6 +68,9 @@ class Amplifier:
         drift, gusts, hiss = self._rng.standard_normal((len(flux), 3)).T
         draughts = self._drift_gain * self._drift_filter(drift) * np.exp(self._gust_gain * self._gust_filter(gusts))
         swing = self.gain * self.response(flux) + self.drift * draughts
+        if self.pops:
+            pulses = self._rng.laplace(0.5, 1, len(flux)) * (self._rng.random(len(flux)) < 1 / self._rate)
+            swing += self.pops * self._rate / 4 * self._pop_filter(pulses)
         headroom = np.where(swing > 0, self.rails[1] - self.rest, self.rest - self.rails[0])
         limited = swing / (1 + np.minimum(np.abs(swing / headroom), 1e4) ** self.knee) ** (1 / self.knee)
         return np.clip(self.rest + limited + self.hiss * hiss, *self.rails)

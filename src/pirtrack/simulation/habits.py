@@ -63,3 +63,39 @@ def visiting(stay_s: float = 90, away_s: float = 60, pause_chance: float = 0.4, 
             walker.go_to(AWAY)
 
     return plan
+
+
+def settling(
+    sit_s: float = 300, away_s: float = 500, fidget_s: float = 70, passing: float = 0.4, legs: float = 2
+) -> Habit:
+    """An evening: come in, and pass through or sit down; get up, and sit again or leave.
+
+    The times, and the legs of a walk between door and seat, vary about these means. `passing` is a share of visits.
+    """
+
+    def plan(walker: Walker) -> Iterator[None]:
+        rng = walker.rng
+
+        def walk(least: int) -> None:
+            room = _next_room(walker)
+            for _ in range(least + rng.poisson(legs * rng.random() * 2)):
+                _stroll(walker, room, 0.05, 6)
+
+        while True:
+            if walker.spot.room == OUTSIDE:
+                walker.wait(away_s * rng.exponential())
+                walk(1)
+                sits = rng.random() > passing
+            else:
+                sits = True
+            while sits:
+                walker.sit(5 + sit_s * rng.gamma(1.3) / 1.3, fidget_s * rng.lognormal(0, 0.4))
+                seat, sits = walker.spot, rng.random() < 0.2
+                walk(sits)
+                if sits and rng.random() < 0.5:
+                    walker.go_to(seat)
+                yield
+            walker.go_to(AWAY)
+            yield
+
+    return plan

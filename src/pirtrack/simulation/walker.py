@@ -13,6 +13,7 @@ import shapely
 
 from pirtrack.simulation.body import Body, Glow, Poses
 from pirtrack.simulation.floor import Floor, Spot
+from pirtrack.simulation.sitting import Sitting
 from pirtrack.site import OUTSIDE, Door
 
 _PLANNED_AHEAD_S = 1.0
@@ -65,6 +66,7 @@ class Walker:
         """Nearer spots are seldom worth walking to."""
         self.passages: list[tuple[float, Door]] = []
         """When each door is passed."""
+        self._sittings: list[Sitting] = []
         self._rounding_s = rng.uniform(0.25, 0.8)
         self._doorway_sharpness = rng.choice([1.0, 3.0, 30.0])
         self._knots = [_Knot(time, start.x, start.y, rng.uniform(0, 2 * np.pi), 0.0)]
@@ -93,6 +95,11 @@ class Walker:
             if shapely.contains_xy(self.floor.shapes[self.spot.room], x, y):
                 self._step(x, y, self.speed * share, self.spot.room)
         self.wait(seconds)
+
+    def sit(self, seconds: float, fidget_s: float = 60.0) -> None:
+        """End a walk, sit down, fidget about this often, and get up."""
+        self.halt(seconds)
+        self._sittings.append(Sitting(self.time - seconds, seconds, fidget_s, self.rng))
 
     def _ahead(self, metres: float) -> tuple[float, float]:
         last = self._knots[-1]
@@ -128,6 +135,7 @@ class Walker:
             self._knots[kept:] = [_Knot(*(np.interp(soon, *np.array(self._knots).T[[0, k]]) for k in range(5)))]
             del self._rooms[kept + 1 :]
             self.passages = [passage for passage in self.passages if passage[0] <= soon]
+            self._sittings = []
         return self.go_to(Spot(room, x, y))
 
     def _arrive(self, x: float, y: float, room: str, speed: float) -> None:
@@ -196,7 +204,7 @@ class Walker:
         legs = np.minimum(np.searchsorted(knots[0], padded), len(self._rooms) - 1)
         motion = Motion(poses, {}, {})
         rooms = [room for room in dict.fromkeys(self._rooms[legs[0] : legs[-1] + 1]) if room != OUTSIDE]
-        glow = self.body.glow(poses) if rooms else None
+        glow = self._glow(poses) if rooms else None
         for room in rooms:
             inside = np.array([leg == room for leg in self._rooms])[legs]
             visible = np.clip(0.5 + self._doorway_sharpness * (np.convolve(inside, kernel, "valid") - 0.5), 0, 1)
@@ -204,3 +212,10 @@ class Walker:
             motion.rooms[room] = inside[pad:-pad]
             motion.glows[room] = glow._replace(warmth=glow.warmth * visible[:, None])
         return motion
+
+    def _glow(self, poses: Poses) -> Glow:
+        self._sittings = [sitting for sitting in self._sittings if sitting.end > poses.times[0]]
+        glow = self.body.glow(poses, math.prod(sitting.sway(poses.times) for sitting in self._sittings))
+        for sitting in self._sittings:
+            sitting.pose(glow, poses.times)
+        return glow

@@ -15,7 +15,7 @@ from pirtrack.simulation.device import Device
 from pirtrack.simulation.dice import TYPICAL, Dice
 from pirtrack.simulation.electronics import Comparator, digitise
 from pirtrack.simulation.floor import Floor, Spot
-from pirtrack.simulation.habits import AWAY, visiting, wandering
+from pirtrack.simulation.habits import AWAY, settling, visiting, wandering
 from pirtrack.simulation.nuisances import Fixture, FixtureKind, random_fixture
 from pirtrack.simulation.walker import Habit, Motion, Walker
 from pirtrack.site import Sensor, Site
@@ -76,14 +76,22 @@ class World:
     def add_person(
         self, habit: Habit | None = None, start: Spot | None = None, body: Body | None = None, name: str | None = None
     ) -> Walker:
-        """Someone at `start`, or anywhere inside. Without a habit they stand until told where to go."""
-        self.people.append(self._walker(body or random_body(self.dice, self._build), start, habit, name))
-        return self.people[-1]
+        """Someone at `start`, or anywhere inside. Without a habit they stand until told where to go.
 
-    def populate(self, people: int, visits: bool = False) -> World:
-        """Add people who walk without a pause or, with `visits`, who come, walk, pause and go."""
+        With a habit they get a gait of their own. Without, they keep to straight legs, so that a plan is exact.
+        """
+        walker = self._walker(body or random_body(self.dice, self._build), start, habit, name)
+        if habit:
+            walker.momentum = max(walker.rng.uniform(-0.1, 0.6), 0)
+            walker.turning_s = walker.rng.uniform(0, 0.3) if walker.rng.random() < 0.65 else None
+        self.people.append(walker)
+        return walker
+
+    def populate(self, people: int, visits: bool = False, evening: bool = False) -> World:
+        """Add people who walk without a pause or who come and go: with `visits` they stand, and in an `evening` sit."""
+        habit = settling() if evening else visiting() if visits else wandering()
         for _ in range(people):
-            self.add_person(visiting() if visits else wandering(), AWAY if visits else None)
+            self.add_person(habit, AWAY if visits or evening else None)
         return self
 
     def add_nuisance(self, kind: FixtureKind | Literal["cat"], spot: Spot | None = None) -> None:

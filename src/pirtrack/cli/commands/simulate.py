@@ -41,6 +41,7 @@ def simulate(
     ] = None,
     people: Annotated[int | None, typer.Option(ge=0, le=200, help="1 by default; with --days, the residents.")] = None,
     visits: Annotated[bool, typer.Option("--visits", help="People come, pause and go, instead of walking on.")] = False,
+    evening: Annotated[bool, typer.Option("--evening", help="People come, sit for minutes, and go.")] = False,
     nuisance: Annotated[
         list[Nuisance] | None, typer.Option(help="Add something that is nobody. May be repeated.")
     ] = None,
@@ -58,15 +59,18 @@ def simulate(
     site = load_site(site_file)
     if not site.sensors:
         raise InputError(f"{site_file}: there is no [[sensor]] to simulate")
-    if days and (seconds or visits or nuisance):
-        raise InputError("--days simulates a household, and goes without --seconds, --visits and --nuisance")
+    if visits and evening:
+        raise InputError("choose --visits or --evening")
+    if days and (seconds or visits or evening or nuisance):
+        raise InputError("--days simulates a household, and goes without --seconds, --visits, --evening and --nuisance")
     with text_output(output) as recording, text_output(truth) if truth else nullcontext() as truth_file:
         if days:
             _write_household(site, days, people, seed, recording, truth_file)
         else:
             from pirtrack.simulation.world import World
 
-            world = World(site, seed, rate=rate, hardware=hardware).populate(1 if people is None else people, visits)
+            world = World(site, seed, rate=rate, hardware=hardware)
+            world.populate(1 if people is None else people, visits, evening)
             for kind in nuisance or ():
                 world.add_nuisance(kind.value)
             _write_world(world, seconds or 300, recording, truth_file)

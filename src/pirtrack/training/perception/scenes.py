@@ -18,9 +18,9 @@ from pirtrack.tracking.perception.shapes import LAG_STEPS, MOST_PEOPLE, TOLD_STE
 from pirtrack.training.perception.random_sites import ROOM, random_site, random_size
 
 MOVING_M_PER_S = 0.15
-_LEAST_STANDING_SWAY_M = 0.008  # root mean square, on each axis
+LEAST_STANDING_SWAY_M = 0.008  # root mean square, on each axis
 _TOLD_SHARE = 0.75  # of the steady scenes
-_RATE = SAMPLES_PER_STEP / STEP_S
+RATE = SAMPLES_PER_STEP / STEP_S
 
 
 class Scene(NamedTuple):
@@ -44,8 +44,8 @@ class Style(NamedTuple):
 
 
 def random_scene(rng: np.random.Generator, shape: tuple[int, int], sensors: int, steps: int, style: Style) -> Scene:
-    site, ordinary = _valid_site(rng, shape, sensors), style.ordinary and rng.random() < 0.7
-    world = World(site, int(rng.integers(2**62)), rate=_RATE, variety=0.75 if ordinary else 1.0)
+    site, ordinary = valid_site(rng, shape, sensors), style.ordinary and rng.random() < 0.7
+    world = World(site, int(rng.integers(2**62)), rate=RATE, variety=0.75 if ordinary else 1.0)
     _cast(world, rng, style.steady)
     for walker in world.people if ordinary else ():
         walker.speed *= np.interp(world.floor.shapes[ROOM].area, [10, 40], [0.8, 1.05])
@@ -53,7 +53,7 @@ def random_scene(rng: np.random.Generator, shape: tuple[int, int], sensors: int,
     if rng.random() < 0.5:  # the amplifiers have often been running for a while
         world.sense(3)
     sensed = world.sense(steps * STEP_S)
-    samples, usable = _conditioned(np.array(list(sensed.shares.values())), rng)
+    samples, usable = conditioned(np.array(list(sensed.shares.values())), rng)
 
     ticks = np.maximum((np.arange(steps) + 1 - LAG_STEPS) * SAMPLES_PER_STEP + 1, 0)
     present, xy = np.zeros((steps, MOST_PEOPLE), bool), np.zeros((steps, MOST_PEOPLE, 2))
@@ -62,7 +62,7 @@ def random_scene(rng: np.random.Generator, shape: tuple[int, int], sensors: int,
         present[:, person] = motion.rooms[ROOM][ticks] if ROOM in motion.rooms else False
         xy[:, person], velocities[:, person] = (
             motion.poses.xy[ticks],
-            np.gradient(motion.poses.xy, axis=0)[ticks] * _RATE,
+            np.gradient(motion.poses.xy, axis=0)[ticks] * RATE,
         )
     before = present[np.maximum(np.arange(steps) - round(1 / STEP_S), 0)]
     crossings = np.stack([present & ~before, before & ~present], axis=-1)
@@ -79,7 +79,7 @@ def random_scene(rng: np.random.Generator, shape: tuple[int, int], sensors: int,
     return Scene(*(array.astype(np.float32) for array in arrays))
 
 
-def _valid_site(rng: np.random.Generator, shape: tuple[int, int], sensors: int) -> Site:
+def valid_site(rng: np.random.Generator, shape: tuple[int, int], sensors: int) -> Site:
     while True:
         with suppress(ValidationError):  # such as a view that falls in the corner that an L-shaped room lacks
             return random_site(rng, random_size(rng, shape), sensors)
@@ -99,18 +99,16 @@ def _cast(world: World, rng: np.random.Generator, steady: bool) -> None:
             visitor = world.add_person(habit, None if rng.random() < inside_at_first else AWAY)
             if standing:  # whoever pauses for long sits, and sways less
                 waves = visitor.body.sway[:, 0]
-                waves *= max(1.7, _LEAST_STANDING_SWAY_M / (np.linalg.norm(waves) / 2))
+                waves *= max(1.7, LEAST_STANDING_SWAY_M / (np.linalg.norm(waves) / 2))
     pace = rng.uniform(0.8, 1.1)
     for walker in world.people:
         walker.speed *= pace * (rng.uniform(0.4, 1.3) if rng.random() < 0.1 else 1)
-        walker.momentum = max(rng.uniform(-0.1, 0.6), 0)
-        walker.turning_s = rng.uniform(0, 0.3) if rng.random() < 0.65 else None
     for kind in ("fan", "curtain", "sunlight", "cat"):
         if rng.random() < (0.02 if steady else 0.045):
             world.add_nuisance(kind)
 
 
-def _conditioned(shares: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def conditioned(shares: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Signals as the tracker would hand them over from a slow, lossy or broken installation."""
     sensors, length = shares.shape
     arrived = np.ones(length, bool)
