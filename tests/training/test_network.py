@@ -3,8 +3,9 @@ import pytest
 import torch
 
 from pirtrack import load_site
+from pirtrack.tracking.graphs import weights_file
 from pirtrack.tracking.perception.layout import lay_out
-from pirtrack.tracking.perception.network import RoomNetwork, weights_folder
+from pirtrack.tracking.perception.network import RoomNetwork
 from pirtrack.training.perception.export import export
 from pirtrack.training.perception.network import Network, blank_levels, blank_memory, follow_levels
 from pirtrack.training.perception.scenes import Style, random_scene
@@ -20,7 +21,8 @@ def test_the_exported_network_answers_as_the_trained_one(tmp_path, monkeypatch):
     maps, plan, kinds = network.prepare(torch.tensor(layout.cells[None]), torch.tensor(layout.pairs[None]))
     levels, told = blank_levels(1, 4), torch.zeros(1, 9)
     for end in range(5, 45, 5):
-        belief = exported.step(swings[0, :, end - 5 : end].numpy(), usable.flatten().numpy())
+        exported.hear(swings[0, :, end - 5 : end].numpy())
+        belief = exported.step(usable.flatten().numpy())
         window = torch.nn.functional.pad(swings[..., :end], (40 - end, 0))
         waves, power = network.split_bands(window)
         levels = follow_levels(levels, power, usable)
@@ -40,9 +42,9 @@ def test_scenes_put_people_on_the_grid(seed):
 
 
 def test_the_command_trains_a_network_that_the_tracker_loads(pirtrack, tmp_path, monkeypatch):
-    shipped = (weights_folder() / "step.onnx").read_bytes()
+    shipped = weights_file("pirtrack.tracking.perception", "step.onnx").read_bytes()
     assert pirtrack("train", "-o", "mine", "--share", 0).stderr.count("update 1: place") == 3
     assert (tmp_path / "mine" / "step.onnx").read_bytes() != shipped
     monkeypatch.setenv("PIRTRACK_NETWORK", str(tmp_path / "mine"))
-    frames = RoomNetwork(lay_out(load_site("ceiling"), "room"), 1).step(np.zeros((4, 5), np.float32), np.ones(4))
+    frames = RoomNetwork(lay_out(load_site("ceiling"), "room"), 1).step(np.ones(4))
     assert frames.density.sum() == pytest.approx(1, abs=1e-4)

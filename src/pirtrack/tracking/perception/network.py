@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import math
-import os
-from functools import lru_cache
-from importlib.resources import files
 from itertools import permutations
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
 
+from pirtrack.tracking.graphs import shared_graph, weights_file
 from pirtrack.tracking.perception.layout import Layout
 from pirtrack.tracking.perception.shapes import MOST_PEOPLE, TOLD_STEPS
 
@@ -23,6 +20,7 @@ class Belief(NamedTuple):
     """What the network makes of one step."""
 
     density: np.ndarray  # (point,): where a person picked at random is; sums to 1
+    movers: np.ndarray  # the same for one who moves
     motion: np.ndarray  # (cell, [velocity in x, in y, logit of moving at all]): of whoever is there
     people: np.ndarray  # the probability of each number of people
     moving: np.ndarray  # the same for those who move
@@ -30,36 +28,18 @@ class Belief(NamedTuple):
     went: float
 
 
-def weights_folder() -> Path:
-    """The shipped weights, or those from `pirtrack train` that PIRTRACK_NETWORK names."""
-    return Path(os.environ.get("PIRTRACK_NETWORK") or str(files(__package__) / "weights"))
-
-
-def open_graph(graph: bytes, sizes: tuple[tuple[str, int], ...] = ()) -> onnxruntime.InferenceSession:
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # a step is too small to share out
-    for axis, size in sizes:  # with its sizes fixed, the graph loses the nodes that work them out
-        options.add_free_dimension_override_by_name(axis, size)
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-
-
-@lru_cache(maxsize=32)
-def _session(path: Path, sizes: tuple[tuple[str, int], ...] = ()) -> onnxruntime.InferenceSession:
-    return open_graph(path.read_bytes(), sizes)
+def session(name: str, sizes: tuple[tuple[str, int], ...] = ()) -> onnxruntime.InferenceSession:
+    return shared_graph(weights_file(__package__, name), sizes)
 
 
 class RoomNetwork:
     """The graph reads and writes arrays that stay in place: handing them over anew would add a sixth to a step."""
 
     def __init__(self, layout: Layout, people: int | None) -> None:
-        folder = weights_folder()
-        prepared = _session(folder / "layout.onnx").run(
-            None, {"layout": layout.cells[None], "pairs": layout.pairs[None]}
-        )
+        prepared = session("layout.onnx").run(None, {"layout": layout.cells[None], "pairs": layout.pairs[None]})
         sensors, (rows, columns, _) = len(layout.pairs), layout.cells.shape
         sizes = {"sensors": sensors, "rows": rows, "columns": columns, "cells": rows * columns}
-        self._graph = _session(folder / "step.onnx", (*sizes.items(), ("sensor maps", prepared[0].shape[2])))
+        self._graph = session("step.onnx", (*sizes.items(), ("sensor maps", prepared[0].shape[2])))
         inputs = {each.name: np.zeros(each.shape, np.float32) for each in self._graph.get_inputs()}
         inputs |= zip(("maps", "plan", "kinds"), prepared, strict=True)
         self.windows, self._usable, self._told = inputs["windows"], inputs["usable"], inputs["told"]
@@ -67,13 +47,12 @@ class RoomNetwork:
         outputs = [each.name for each in self._graph.get_outputs()]
         self._by_cell, self._by_room, *spare = self._graph.run(outputs, inputs)
         names = [name.removeprefix("next_") for name in outputs[2:]]
-        self._memories = [inputs[name] for name in names] + spare
         self._turns = [
             self._bound(
                 inputs | dict(zip(names, read, strict=True)),
                 dict(zip(outputs, [self._by_cell, self._by_room, *written], strict=True)),
             )
-            for read, written in permutations([self._memories[: len(names)], spare])
+            for read, written in permutations([[inputs[name] for name in names], spare])
         ]
         self._inputs = inputs  # the bindings do not keep their arrays alive
         self._walls = np.where(layout.walkable, 0, -30).astype(np.float32)
@@ -92,13 +71,11 @@ class RoomNetwork:
         self._told[0] = np.arange(_COUNTS) == min(people, MOST_PEOPLE)
         self._telling_for = steps
 
-    def forget(self) -> None:
-        for memory in self._memories:
-            memory.fill(0)
-
-    def step(self, swings: np.ndarray, usable: np.ndarray) -> Belief:
+    def hear(self, swings: np.ndarray) -> None:
         """Take the next (sensor, sample) of conditioned signal."""
         self.windows[0] = np.concatenate([self.windows[0, :, swings.shape[1] :], swings], axis=1)
+
+    def step(self, usable: np.ndarray) -> Belief:
         self._usable[0, :, 0] = usable
         self._graph.run_with_iobinding(self._turns[0])
         self._turns.reverse()
@@ -110,4 +87,6 @@ class RoomNetwork:
         density = np.exp(logits - logits[logits.argmax()])
         density /= density.sum()
         came, went = by_room[-2:].tolist()
-        return Belief(density, by_cell[:, 4:], by_room[:_COUNTS], by_room[_COUNTS:-2], came, went)
+        movers = density * (1.001 + np.tanh(by_cell[:, 6] / 2)).repeat(4)
+        movers /= movers.sum()
+        return Belief(density, movers, by_cell[:, 4:], by_room[:_COUNTS], by_room[_COUNTS:-2], came, went)

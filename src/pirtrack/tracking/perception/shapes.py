@@ -8,3 +8,5 @@ MOST_PEOPLE = 8
 """The greatest count that the network can answer for one room."""
 TOLD_STEPS = 10
 """A count that the network is told for this long is remembered after."""
+UNKNOWN_COUNT = (0.65, 0.19, 0.09, 0.04, 0.015, 0.008, 0.004, 0.002, 0.001)
+"""The chance of each number of people in a room of which nothing is known."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from pirtrack.errors import InputError
-from pirtrack.tracking.perception.network import Belief, open_graph
+from pirtrack.tracking.graphs import open_graph
+from pirtrack.tracking.perception.network import Belief
 
 # Both networks hear the same signals, so their powers add up to little more than one.
 _SHIPPED_POWER, _OWN_POWER = 0.45, 0.8

@@ -1,0 +1,1 @@
+"""The recipe of the slow stage that counts and seats people in analog rooms."""
