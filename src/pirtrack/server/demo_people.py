@@ -48,7 +48,7 @@ def enrolled(site: Site, seed: int) -> Gallery:
         walker = world.add_person(body=resident.body)
         for trait in ("speed", "bendiness", "momentum", "turning_s"):
             setattr(walker, trait, getattr(resident, trait))
-        if pace(walker, sensors[0].room, ENOUGH_WALKS + 4):
+        if pace(walker, sensors[0].room, ENOUGH_WALKS + 10):
             gallery.add(name, find_walks([world.advance(walker.time + BETWEEN_PASSES_S)[0]]))
     return gallery
 
