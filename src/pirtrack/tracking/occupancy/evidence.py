@@ -191,8 +191,6 @@ class Evidence:
         repeats = self._last is not None and self._last[0] == number
         self._relate(time, number, habits, silence)
         room.sensor_habits = habits[1]
-        beat = math.log((pause + 0.1) / (times.fired - times.fired_before + 0.1))
-        room.irregularity += 0.2 * (min(abs(beat), 2) - room.irregularity)
         _count_in(room.rates, pause)
         _count_in(whole.rates, silence)
         if pause > PAUSE_S:

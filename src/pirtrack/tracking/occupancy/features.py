@@ -105,7 +105,6 @@ def _room_columns(section: Section, steps: Snapshots) -> list[np.ndarray]:
         _log(on_s - hold, 3600) * rooms["hold_known"],
         np.clip(on_s / (hold + 0.5), 0, 2),
         _log(rooms["longest_on_s"], 3600),
-        np.sqrt(rooms["irregularity"]),
         _log(on[..., MOTION] - 1, 4),
         *_recency(now - times["two_at_once"], _COARSE_S[:2]),
         _log(rooms["pairs_seen"] * np.exp(np.maximum(times["two_at_once"] - now, -1e4) / RATE_SCALES_S[1]), 20),

@@ -68,7 +68,7 @@ class RoomRecord(Structure):
         ("faulty", c_double * len(CHANNELS)),
         ("usual_log_length", c_double * len(CHANNELS)),
         ("rates", c_double * len(RATE_SCALES_S)),  # fading counts of firings, as they were at the last
-        *_numbers("hold_s", "hold_known", "longest_on_s", "irregularity", "pairs_seen", "correction", "count"),
+        *_numbers("hold_s", "hold_known", "longest_on_s", "pairs_seen", "correction", "count"),
     )
 
 

@@ -28,9 +28,17 @@ class Size(NamedTuple):
     most_rooms: int
     lanes: int
     share: float
+    busy: bool = False
 
 
-SIZES = (Size(1, 4, 48, 0.1), Size(5, 7, 44, 0.4), Size(8, 10, 32, 0.3), Size(11, 14, 24, 0.13), Size(15, 24, 16, 0.07))
+SIZES = (
+    Size(1, 4, 48, 0.1),
+    Size(5, 7, 44, 0.4),
+    Size(8, 10, 32, 0.3),
+    Size(11, 14, 24, 0.13),
+    Size(15, 24, 16, 0.05),
+    Size(3, 9, 32, 0.16, busy=True),
+)
 
 
 class Batch(NamedTuple):
@@ -47,8 +55,8 @@ class Batch(NamedTuple):
 def _episode(seed: int, size: Size) -> Episode:
     """Most are short, because a cold start is over in an hour."""
     draw = random.Random(-seed - 10**12)
-    stretches = draw.choice((2, 3, 4)) if draw.random() < 0.55 else draw.randint(12, 56)
-    return episode(seed, draw.randint(size.fewest_rooms, size.most_rooms), stretches * STEPS)
+    stretches = draw.choice((2, 3, 4)) if size.busy or draw.random() < 0.55 else draw.randint(12, 56)
+    return episode(seed, draw.randint(size.fewest_rooms, size.most_rooms), stretches * STEPS, size.busy)
 
 
 class Lanes:

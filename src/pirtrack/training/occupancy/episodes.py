@@ -16,7 +16,7 @@ from pirtrack.signal.switches import Switch, SwitchMonitor
 from pirtrack.simulation.households import spans
 from pirtrack.simulation.households.chance import DAY_S, HOUR_S, Chance
 from pirtrack.simulation.households.household import MONDAY, Household
-from pirtrack.simulation.households.plans import random_life, random_site
+from pirtrack.simulation.households.plans import busy_life, random_life, random_site
 from pirtrack.site import OUTSIDE, Site
 from pirtrack.tracking.occupancy.evidence import LONGEST_DOWN_S, Evidence, wait_after
 from pirtrack.tracking.occupancy.features import features
@@ -25,6 +25,7 @@ from pirtrack.tracking.occupancy.graph import ANALOG_HOLD_S, Section
 PATIENCE = 0.65
 """A step counts in proportion to its length, over the longest that it could have had to the power of one less this.
 As that is known beforehand, the probabilities stay true to shares of time, while short steps count for more."""
+_BUSY_WEIGHT = 2.5  # its steps are short, and would count for little
 _time = itemgetter(0)
 Deed = tuple[float, Callable[[], None]]
 
@@ -37,16 +38,18 @@ class Episode(NamedTuple):
     weights: np.ndarray  # (step,)
 
 
-def episode(seed: int, rooms: int, most_steps: int) -> Episode:
+def episode(seed: int, rooms: int, most_steps: int, busy: bool = False) -> Episode:
+    """A `busy` one begins in the evening, when most are in."""
     chance = Chance(seed)
-    life = random_life(chance, rooms)
+    life = busy_life(chance) if busy else random_life(chance, rooms)
     site = random_site(chance, rooms, life)
     analog = _analog_rooms(site, chance)
     site = site.model_copy(update={"sensors": tuple(_quickened(site, analog))})
     start = chance.uniform(0.3, 0.9) * DAY_S if most_steps < 1000 else chance.uniform(0, 1.2) * DAY_S
+    start = chance.uniform(0.7, 0.85) * DAY_S if busy else start
     if life.workplace and chance.happens(0.2):
         start += 3 * DAY_S
-    days = start / DAY_S + min(0.5 + most_steps / 600, 9) * min(life.pace * 2, 1) ** 0.5
+    days = start / DAY_S + (0.15 if busy else min(0.5 + most_steps / 600, 9) * min(life.pace * 2, 1) ** 0.5)
     household = Household(site, days, seed, life)
     section = Section(told := _as_told(household, chance), told.rooms, analog)
     evidence, start = Evidence(section), MONDAY + start
@@ -67,7 +70,7 @@ def episode(seed: int, rooms: int, most_steps: int) -> Episode:
     counts = household.counts(
         moments, [*_known_from(household, told, start, gaps, min(map(_time, deeds), default=np.inf))]
     )
-    weights = (lengths + 0.3) * longest ** (PATIENCE - 1) * ~_within(gaps, moments)
+    weights = (lengths + 0.3) * longest ** (PATIENCE - 1) * (_BUSY_WEIGHT if busy else 1) * ~_within(gaps, moments)
     return Episode(*(part[:-1] for part in inputs), counts.astype(np.int8), weights.astype(np.float32))  # type: ignore[call-arg]
 
 

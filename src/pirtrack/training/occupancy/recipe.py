@@ -19,10 +19,10 @@ from pirtrack.training.occupancy.episodes import episode
 from pirtrack.training.occupancy.network import ROOM_COUNTS, TOTALS, Network
 from pirtrack.training.optimiser import Descent, half_precision
 
-UPDATES = 20_000
+UPDATES = 15_000
 RATE, DECAYING_SHARE = 2.2e-3, 0.7
 CHECKPOINT_EVERY = 500
-_LOSS_WEIGHTS = {"occupancy": 1.0, "count": 0.5, "total": 0.7, "one": 0.4, "two": 0.4, "crowd": 0.25}
+_LOSS_WEIGHTS = {"occupancy": 1.0, "count": 0.5, "total": 1.2, "one": 0.4, "two": 0.4, "crowd": 0.25}
 _USUAL_WEIGHT = 9.0  # of a step, so that the losses read as nats
 
 
