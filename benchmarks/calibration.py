@@ -11,9 +11,9 @@ from scipy.ndimage import gaussian_filter1d
 from benchmarks import Figure
 from pirtrack import Frame, Tracker, load_site
 from pirtrack.calibration.fit import ROUNDS, calibrate
+from pirtrack.calibration.model.calibrated import CalibratedModel
 from pirtrack.evaluation.scores import score
 from pirtrack.simulation.world import World
-from pirtrack.tracking.perception.calibrated import CalibratedModel
 
 
 def roughened(truth: list[Frame]) -> list[Frame]:

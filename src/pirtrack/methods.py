@@ -12,8 +12,8 @@ from pirtrack.tracking.tracker import Tracker
 
 def load_model(path: str | Path) -> Model:
     """Open what `pirtrack fit` wrote, for `Tracker(site, model=...)`."""
+    from pirtrack.calibration.model.calibrated import METHOD, CalibratedModel
     from pirtrack.formats.model_file import ModelFile
-    from pirtrack.tracking.perception.calibrated import METHOD, CalibratedModel
 
     file = ModelFile.load(path)
     if file.method == METHOD:

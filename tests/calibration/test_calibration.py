@@ -6,12 +6,12 @@ import pytest
 
 from pirtrack import Frame, InputError, Readings, Site, Tracker, load_model, load_site
 from pirtrack.calibration.fit import calibrate, improves
+from pirtrack.calibration.model.calibrated import CalibratedModel
+from pirtrack.calibration.model.optics import Optics
 from pirtrack.calibration.rough_path import RoughPath
 from pirtrack.calibration.specialist import train_specialist
 from pirtrack.evaluation.scores import score
 from pirtrack.simulation.world import World
-from pirtrack.tracking.perception.calibrated import CalibratedModel
-from pirtrack.tracking.perception.optics import Optics
 
 CEILING, WALL = load_site("ceiling"), load_site("wall")
 

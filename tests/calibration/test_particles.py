@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pirtrack.tracking.perception.optics import BEAT_S, CARRIED, look_up
-from pirtrack.tracking.perception.particles import TURNING, Particles
+from pirtrack.calibration.model.optics import BEAT_S, CARRIED, look_up
+from pirtrack.calibration.model.particles import TURNING, Particles
 
 GRID = np.array([0, 0, 0.1])
 SLOPES = np.array([[1.0, 0.5], [-0.3, 2.0]])  # (sensor, xy), of fluxes that are planes

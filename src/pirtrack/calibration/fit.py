@@ -11,6 +11,8 @@ import shapely
 
 from pirtrack.calibration.flux_fit import Stretch, fit_optics
 from pirtrack.calibration.holdout import MOST_PEOPLE, Holdout
+from pirtrack.calibration.model.calibrated import to_model_file
+from pirtrack.calibration.model.optics import BEAT_LAGS_S, Optics
 from pirtrack.calibration.rough_path import RoughPath
 from pirtrack.calibration.wiring import check_wiring, clock_offset, expected_activity, measured_activity
 from pirtrack.errors import InputError
@@ -21,8 +23,6 @@ from pirtrack.readings import Readings
 from pirtrack.signal.conditioning import Conditioner
 from pirtrack.signal.resampling import STEP_S
 from pirtrack.site import Site
-from pirtrack.tracking.perception.calibrated import to_model_file
-from pirtrack.tracking.perception.optics import BEAT_LAGS_S, Optics
 
 SHORTEST_WALK_S = 120.0
 LONGEST_WALK_S = 3600.0

@@ -16,12 +16,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from pirtrack.calibration.model.optics import BEAT_LAGS_S, BEAT_S, CARRIED, Optics, unclip
 from pirtrack.calibration.path_errors import draw_errors, error_odds, unbiased
 from pirtrack.calibration.spline_basis import SplineBasis
 from pirtrack.progress import Progress
 from pirtrack.signal.resampling import GRID_HZ, SAMPLES_PER_STEP
 from pirtrack.site import Sensor
-from pirtrack.tracking.perception.optics import BEAT_LAGS_S, BEAT_S, CARRIED, Optics, unclip
 from pirtrack.tracking.perception.shapes import WINDOW
 
 ROUNDS = 20

@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from pirtrack.calibration.flux_fit import Stretch
+from pirtrack.calibration.model.calibrated import CalibratedRoom
+from pirtrack.calibration.model.optics import BEAT_S, Optics, unclip
 from pirtrack.evaluation.scores import score
 from pirtrack.frames import Frame, Person
 from pirtrack.readings import Readings, Signal
 from pirtrack.signal.resampling import GRID_HZ, STEP_S
 from pirtrack.site import Site
-from pirtrack.tracking.perception.optics import BEAT_S, Optics, unclip
 from pirtrack.tracking.perception.room import AnalogRoom
 
 _SETTLING_S = 3.0
@@ -47,7 +48,8 @@ class Holdout:
                 )
                 for beat, places in enumerate(paths.tolist())
             ]
-            found = AnalogRoom(self._site, self._room, people, optics).update(readings, readings.end)
+            where = self._site, self._room, people
+            found = (CalibratedRoom(*where, optics) if optics else AnalogRoom(*where)).update(readings, readings.end)
             errors.append(score([f for f in truth if _SETTLING_S < f.time < found[-1].time], found).mean_error)
         return float(np.mean(errors))
 

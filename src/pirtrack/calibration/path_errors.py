@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pirtrack.tracking.perception.optics import CARRIED, look_up
+from pirtrack.calibration.model.optics import CARRIED, look_up
 
 SHIFTS_M = 0.04 * np.arange(-12, 13)
 """The errors that are tried, in x and in y."""

@@ -12,12 +12,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
+from pirtrack.calibration.model.optics import Optics
 from pirtrack.calibration.twin import STEPS, SingleWalks, single_walks
 from pirtrack.progress import Progress
 from pirtrack.signal.resampling import SAMPLES_PER_STEP
 from pirtrack.site import Site
 from pirtrack.tracking.perception.layout import Layout, lay_out
-from pirtrack.tracking.perception.optics import Optics
 from pirtrack.tracking.perception.shapes import WINDOW
 from pirtrack.training.optimiser import Descent, half_precision
 from pirtrack.training.perception.network import filter_bank

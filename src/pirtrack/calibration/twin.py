@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates
 from scipy.optimize import least_squares
 from scipy.signal import fftconvolve
 
+from pirtrack.calibration.model.optics import BEAT_LAGS_S, BEAT_S, CARRIED, Optics
 from pirtrack.signal.resampling import GRID_HZ, SAMPLES_PER_STEP
 from pirtrack.simulation.body import random_body
 from pirtrack.simulation.dice import Dice
@@ -17,7 +18,6 @@ from pirtrack.simulation.floor import Floor
 from pirtrack.simulation.habits import wandering
 from pirtrack.simulation.walker import Poses, Walker
 from pirtrack.site import Site
-from pirtrack.tracking.perception.optics import BEAT_LAGS_S, BEAT_S, CARRIED, Optics
 from pirtrack.tracking.perception.shapes import LAG_STEPS, WINDOW
 from pirtrack.training.perception.scenes import MOVING_M_PER_S
 

@@ -9,8 +9,7 @@ from pirtrack.site import Site
 
 def from_version_1(state: dict[str, Any], site: Site) -> dict[str, Any]:
     """Who is where is kept, and the sensors' holds. It knew all by name, which is their first identity."""
-    home = state["home"]
-    if not home:
+    if not (home := state["home"]):
         return state
     rooms = {
         sensor.identity: site.room_named[sensor.room].identity for sensor in site.sensors if sensor.kind != "person"

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -37,14 +37,12 @@ class Step(NamedTuple):
     just_fired: list[bool]
 
 
-def _rounded(chances: np.ndarray) -> np.ndarray:
-    return _LEVELS[np.searchsorted((_LEVELS[1:] + _LEVELS[:-1]) / 2, chances)]
-
-
-def steps(section: int, beliefs: Beliefs) -> Iterator[Step]:
-    parts = beliefs.at_least, beliefs.totals, _rounded(beliefs.at_least[..., 0]), beliefs.just_fired
-    for time, *rest in zip(beliefs.times.tolist(), *(part.tolist() for part in parts), strict=True):
-        yield Step(time, section, *rest)
+def steps(section: int, blocks: Iterable[Beliefs]) -> Iterator[Step]:
+    for times, at_least, totals, just_fired in blocks:
+        rounded = _LEVELS[np.searchsorted((_LEVELS[1:] + _LEVELS[:-1]) / 2, at_least[..., 0])]
+        yield from map(
+            Step, times.tolist(), repeat(section), *(a.tolist() for a in (at_least, totals, rounded, just_fired))
+        )
 
 
 class Correction(NamedTuple):

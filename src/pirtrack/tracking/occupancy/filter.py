@@ -50,7 +50,7 @@ class Filter:
         """From the saved section that has most of its rooms. Returns whether it still knows who is in them."""
         rooms = [room.identity for room in self.section.rooms]
         state = max(states, key=lambda state: len({*rooms} & {*state["rooms"]}), default=None)
-        if not state or not {*rooms} & {*state["rooms"]}:
+        if not state or {*rooms}.isdisjoint(state["rooms"]):
             return False
         own = self._arrays()
         saved = {name: np.asarray_chkfinite(np.frombuffer(b64decode(state[name]), own[name].dtype)) for name in own}

@@ -6,7 +6,6 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain
 from typing import Any
 
 from pirtrack.readings import Event
@@ -73,10 +72,7 @@ class Occupancy:
 
     def steps(self, until: float) -> Iterator[Step]:
         """In time order, for the decision to take."""
-        return heapq.merge(*(self._steps(number, until) for number in range(len(self._filters))))
-
-    def _steps(self, section: int, until: float) -> Iterator[Step]:
-        return chain.from_iterable(steps(section, beliefs) for beliefs in self._filters[section].beliefs(until))
+        return heapq.merge(*(steps(number, each.beliefs(until)) for number, each in enumerate(self._filters)))
 
     def correct(self, time: float, room: str | None, count: int) -> None:
         """The whole site's count is shared among its sections in proportion to what they have."""

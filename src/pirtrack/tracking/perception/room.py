@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,9 @@ from pirtrack.site import Site
 from pirtrack.tracking.perception.counting import Counter
 from pirtrack.tracking.perception.evidence import Summariser
 from pirtrack.tracking.perception.layout import lay_out
-from pirtrack.tracking.perception.matching import Matcher
 from pirtrack.tracking.perception.network import Belief, RoomNetwork
-from pirtrack.tracking.perception.optics import Optics
 from pirtrack.tracking.perception.placing import Placer
 from pirtrack.tracking.perception.shapes import LAG_STEPS
-from pirtrack.tracking.perception.specialist import Specialist
 
 _BLIND_STEPS = PATIENCE_STEPS - 10  # with no usable sensor, people are kept until just before steps stop coming
 _UNMOVED_S, _ASLEEP_S = 3600.0, 12 * 3600.0
@@ -39,20 +37,13 @@ def _frame_time(step: int) -> float:
 
 
 class AnalogRoom:
-    """The perception network says who moves where, the slow stage keeps the count, and tracks are placed on both.
+    """The perception network says who moves where, the slow stage keeps the count, and tracks are placed on both."""
 
-    With `optics` from a calibration walk, the room's own network and matching the waveforms sharpen the belief.
-    """
-
-    def __init__(self, site: Site, room: str, people: int | None = None, optics: Optics | None = None) -> None:
+    def __init__(self, site: Site, room: str, people: int | None = None, wiring: Iterable[int] = ()) -> None:
         self.settled = -math.inf
         self._room, self._people = room, people
-        layout, sensors = lay_out(site, room), site.analog_rooms[room]
-        self._specialist = Specialist(optics.specialist) if optics and optics.specialist.size else None
-        self._matcher = None
-        if optics:
-            self._matcher = Matcher(layout, optics)
-            sensors = tuple(sensors[index] for index in optics.wiring)
+        self._layout = layout = lay_out(site, room)
+        sensors = [site.analog_rooms[room][index] for index in wiring] or site.analog_rooms[room]
         self._conditioner = Conditioner({sensor.id: sensor.full_scale for sensor in sensors})
         self._meter, self._summariser = LoudnessMeter(len(sensors)), Summariser(layout)
         self._network, self._counter = RoomNetwork(layout, people), Counter(layout.walkable.size)
@@ -107,9 +98,7 @@ class AnalogRoom:
             self._count(loudness, belief)
         if belief:
             count = self._counter.count if self._people is None else self._people
-            if self._specialist and count:
-                belief = self._specialist.sharpen(belief, self._network.windows)
-            self._belief = self._matcher.sharpen(belief, count, swings, levels, usable) if self._matcher else belief
+            self._belief = self._sharpen(belief, count, swings, levels, usable)
             density = self._counter.density(self._belief)
             self._placer.resize(count, density)
             if self._people is None:
@@ -149,6 +138,10 @@ class AnalogRoom:
             bool(now.count or was.count or now.occupied != was.occupied)
             or abs(now.probability - was.probability) > 0.03
         )
+
+    def _sharpen(self, belief: Belief, count: int, *signals: np.ndarray) -> Belief:
+        """A calibrated room knows more."""
+        return belief
 
     def correct(self, count: int) -> None:
         if self._people is None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from pirtrack.calibration.model.optics import Optics, unclip
+from pirtrack.calibration.model.particles import PLACE, STILL, STRAIGHT, TURNING, VELOCITY, WARMTH, Particles
 from pirtrack.signal.resampling import STEP_S
 from pirtrack.tracking.perception.layout import Layout
 from pirtrack.tracking.perception.network import Belief
-from pirtrack.tracking.perception.optics import Optics, unclip
-from pirtrack.tracking.perception.particles import PLACE, STILL, STRAIGHT, TURNING, VELOCITY, WARMTH, Particles
 from pirtrack.tracking.perception.shapes import WINDOW
 
 PARTICLES = 800

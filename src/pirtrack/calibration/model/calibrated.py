@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from pirtrack.calibration.model.matching import Matcher
+from pirtrack.calibration.model.optics import Optics
+from pirtrack.calibration.model.specialist import Specialist
 from pirtrack.errors import InputError
 from pirtrack.formats.model_file import ModelFile, layout_of, sensors_of
 from pirtrack.site import Site
 from pirtrack.tracking.estimator import RoomEstimator
-from pirtrack.tracking.perception.optics import Optics
+from pirtrack.tracking.perception.network import Belief
 from pirtrack.tracking.perception.room import AnalogRoom
 
 METHOD = "waveforms"
@@ -24,6 +29,20 @@ def to_model_file(site: Site, optics: Mapping[str, Optics]) -> ModelFile:
         room |= {key: getattr(each, key) for key in _NUMBERS}
         arrays |= {f"{number}.{key}": getattr(each, key) for key in _ARRAYS}
     return ModelFile(METHOD, layout_of(site, optics), {"rooms": rooms}, arrays)
+
+
+class CalibratedRoom(AnalogRoom):
+    """The room's own network, and matching the waveforms, sharpen the shipped network's belief."""
+
+    def __init__(self, site: Site, room: str, people: int | None, optics: Optics) -> None:
+        super().__init__(site, room, people, optics.wiring)
+        self._specialist = Specialist(optics.specialist) if optics.specialist.size else None
+        self._matcher = Matcher(self._layout, optics)
+
+    def _sharpen(self, belief: Belief, count: int, *signals: np.ndarray) -> Belief:
+        if self._specialist and count:
+            belief = self._specialist.sharpen(belief, self._network.windows)
+        return self._matcher.sharpen(belief, count, *signals)
 
 
 class CalibratedModel:
@@ -41,5 +60,5 @@ class CalibratedModel:
                 raise InputError(f"the model is damaged: it lacks {error}") from None
             sensors = sensors_of(site, room["sensors"])
             as_fitted = Site(room=site.rooms, door=site.doors, zone=site.zones, sensor=sensors)
-            found[sensors[0].room] = AnalogRoom(as_fitted, sensors[0].room, people, optics)
+            found[sensors[0].room] = CalibratedRoom(as_fitted, sensors[0].room, people, optics)
         return found

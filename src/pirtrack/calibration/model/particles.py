@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pirtrack.tracking.perception.optics import BEAT_S, CARRIED, look_up
+from pirtrack.calibration.model.optics import BEAT_S, CARRIED, look_up
 
 X, Y, VX, VY, WARMTH = range(5)
 PLACE, VELOCITY, SIZE = slice(X, Y + 1), slice(VX, VY + 1), 5
