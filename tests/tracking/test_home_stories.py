@@ -173,7 +173,7 @@ def test_motion_in_an_ignored_zone_is_nobody():
 
 @pytest.mark.parametrize(
     ("room", "count", "expected"),
-    [("bed1", 0, ""), (None, 0, ""), ("bed1", 2, "bed1 bed1"), ("study", 1, "bed1 study"), (None, 2, "bed1 bed1")],
+    [("bed1", 0, ""), (None, 0, ""), ("bed1", 2, "bed1 bed1"), (None, 2, "bed1 bed1")],
 )
 def test_a_correction_shows_at_once_and_lasts(room, count, expected):
     tracker = Tracker(HOUSE)

@@ -29,7 +29,7 @@ class Home:
         self._feeds = [AnalogFeed(site, room, estimator) for room, estimator in rooms.items()]
         sensors = (*(s for s in site.sensors if s.kind != "analog"), *(feed.sensor for feed in self._feeds))
         self._occupancy = Occupancy(site.model_copy(update={"sensors": sensors}), people, rooms)
-        self._tracks, self._places = Tracks(site), {room: place for place, room in enumerate(site.room_named)}
+        self._tracks = Tracks(site)
         self._waiting: list[Event | Sight] = []
         self._corrections: list[tuple[str | None, int]] = []
         self._last = Frame(-math.inf)
@@ -69,7 +69,7 @@ class Home:
             self._occupancy.correct(time, *correction)
 
     def _run(self, news: list[Event | Sight], until: float) -> list[Frame]:
-        occupancy, firings, sights = self._occupancy, [], []
+        occupancy, spots, firings, sights = self._occupancy, self._tracks.spots.of_sensor, [], []
         for kind, run in groupby(news, type):
             if kind is Event:
                 firings += occupancy.take(run, -math.inf)  # type: ignore[arg-type]
@@ -79,10 +79,8 @@ class Home:
                 occupancy.count(sight.time, sight.room, len(sight.people))  # type: ignore[union-attr]
                 sights.append(sight)
         occupancy.take((), until)
-        spots = self._tracks.spots.of_sensor
         placed = [(time, spots[sensor]) for time, sensor in firings if sensor in spots]
-        steps = occupancy.steps(until)
-        items = heapq.merge(sights, steps, placed, key=_time) if sights or placed else steps
+        items = heapq.merge(sights, occupancy.steps(until), placed, key=_time)
         self._settled = max(until, self._settled or until)
         return [frame for time, own in groupby(items, _time) if (frame := self._frame(time, own))]
 
@@ -95,14 +93,14 @@ class Home:
                 changed |= decision.take(item)
             elif type(item) is Sight:
                 tracks.see(*item)
-                keeps_pace |= decision.rooms[self._places[item.room]].count > 0
+                decision.seen[item.room] = len(item.people)
+                keeps_pace |= bool(item.people)
             else:
                 tracks.fire(*item)
         if changed:
             tracks.seat(time, changed)
         self._last = frame = Frame(time, tracks.people(), decision.confidence, decision.rooms)
-        is_news = frame.rooms is not last.rooms or frame[1:3] != last[1:3]
-        return frame if is_news or keeps_pace else None
+        return frame if keeps_pace or frame.rooms is not last.rooms or frame[1:3] != last[1:3] else None
 
     def correct(self, room: str | None, count: int) -> None:
         for feed in self._feeds:

@@ -81,7 +81,7 @@ class Household:
                 changes[round(MONDAY + end, 3)][track] = None
         everyone: dict[int, Person | None] = {}
         shown = None
-        for time in sorted(time for time in changes if time <= MONDAY + self.seconds):
+        for time in sorted(time for time in changes if time < round(MONDAY + self.seconds, 3)):
             everyone |= changes[time]
             if (people := tuple(person for _, person in sorted(everyone.items()) if person)) != shown:
                 yield Frame(time, shown := people)

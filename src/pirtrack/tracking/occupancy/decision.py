@@ -17,8 +17,8 @@ from pirtrack.tracking.occupancy.graph import Section
 
 LIT = 1 / 6
 """Above this chance a room is occupied, since a light that goes off on someone costs five times one left on."""
-LEAD = 0.06
-"""Another answer takes over when it is this much more probable, so that near ties do not flicker."""
+LEAD, RISE, FALL = 0.12, 1.3, 2.5
+"""So that near ties do not flicker: the lead that another room needs, and the odds for a higher and a lower total."""
 TOGETHER = 1.3
 """When in doubt, a second person is put with the first: that leaves fewer rooms wrong."""
 _CROWD_FADES = 0.97  # the chance of each further person, beyond the most that the network tells apart
@@ -63,6 +63,8 @@ class Decision:
         self._at_least, self._chances, self._fired = [[0.0]] * ends[-1], [0.0] * ends[-1], [False] * ends[-1]
         self._totals, self._doubts = [-1] * len(sections), [0.0] * len(sections)
         self.counts = [0] * ends[-1]
+        self.seen: dict[str, int] = {}
+        """By analog room: how many it sees. No more are shown there."""
         self.corrections: dict[int, Correction] = {}
         """By room, and for a section's total under the complement of its number."""
         self._states = [_room_state(name, 0, 0.0, False) for name in site.room_named]
@@ -78,14 +80,15 @@ class Decision:
         span, chances = self.spans[step.section], step.totals
         own, before = slice(span.start, span.stop), self._totals[step.section]
         self._at_least[own], self._chances[own], self._fired[own] = step.at_least, step.chances, step.just_fired
-        best = max(chances)
-        total = self._totals[step.section] = (
-            before if before >= 0 and chances[before] + LEAD > best else chances.index(best)
-        )
+        best = chances.index(max(chances))
+        stays = before >= 0 and chances[best] < (RISE if best > before else FALL) * chances[before]
+        total = self._totals[step.section] = before if stays else best
         self._doubts[step.section] = max(chances[total], 0.01) ** -2 - 1
         if self._people is not None:
             span, total = range(len(self.counts)), self._people
         counts, given = self._deal(span, total, {}), dict.fromkeys(span if self._people == 0 else (), 0)
+        if self.seen and self._people is None:
+            counts = {room: min(count, self.seen.get(self._names[room], count)) for room, count in counts.items()}
         if self.corrections:
             if (told := self._told(step.time, ~step.section, total)) is not None:
                 counts, given = self._deal(span, told, {}), dict.fromkeys(() if told else span, 0)

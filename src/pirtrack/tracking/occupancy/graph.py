@@ -95,15 +95,6 @@ def _is_ignored(site: Site, sensor: Sensor) -> bool:
     return bool(seen and seen.intersection(shapely.union_all(ignored)).area > _IGNORED_SHARE * seen.area)
 
 
-def neighbours(site: Site) -> dict[str, list[str]]:
-    """By room, and for `outside`: what its doors lead to."""
-    found = defaultdict(list)
-    for one, other in (door.joins for door in site.doors):
-        found[one].append(other)
-        found[other].append(one)
-    return found
-
-
 def sections(site: Site, counted: Collection[str] = ()) -> list[Section]:
     """A large building is cut into wings, so that an event costs the same in any size of site."""
     groups = [list(site.room_named)] if len(site.rooms) <= MOST_ROOMS else _wings(site)
@@ -112,7 +103,9 @@ def sections(site: Site, counted: Collection[str] = ()) -> list[Section]:
 
 def _wings(site: Site) -> Iterator[list[str]]:
     """From the far ends inwards, each room takes along what lies behind it, for as long as that fits."""
-    beside, behind = neighbours(site), dict[str, list[str]]()
+    beside, behind = defaultdict(list), dict[str, list[str]]()
+    for one, other in (pair for door in site.doors for pair in (door.joins, door.joins[::-1])):
+        beside[one].append(other)
     order: list[str] = []
     for root in [*beside[OUTSIDE], *site.room_named]:
         front = deque([] if root in behind else [root])
