@@ -56,7 +56,7 @@ def test_gospa_agrees_with_stone_soup(seed, cutoff):
 @pytest.mark.parametrize("seed", range(5))
 def test_identity_switches_agree_with_motmetrics(seed):
     judge, (truth, found) = motmetrics.MOTAccumulator(auto_id=True), muddled(seed)
-    for (_, people, _), (_, tracks, _) in zip(truth, found, strict=True):
+    for (_, people, *_), (_, tracks, *_) in zip(truth, found, strict=True):
         metres = np.array([[math.dist(a[1:3], b[1:3]) for b in tracks] for a in people])
         judge.update([a.track for a in people], [b.track for b in tracks], np.where(metres <= 2, metres, np.nan))
     theirs = motmetrics.metrics.create().compute(judge, metrics=["num_switches"], return_dataframe=False)
