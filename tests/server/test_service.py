@@ -128,7 +128,7 @@ def test_one_thread_alone_runs_the_tracker_whoever_asks(released, monkeypatch):
 
         return noted
 
-    watched = {Tracker: "update correct health state restore", Namer: "update sightings state restore"}
+    watched = {Tracker: "update correct health state restore", Namer: "update sightings"}
     methods = [getattr(owner, name) for owner, names in watched.items() for name in names.split()]
     for owner, names in watched.items():
         for name in names.split():

@@ -31,6 +31,7 @@ class AnalogFeed:
         """Stands for the room's movement, under an id that no on/off sensor has."""
         self.count = 0
         self._anchors: dict[int, tuple[tuple[float, float], float]] = {}
+        self._is_first = True  # whom a restart brings back has not moved
         self._off_at: float | None = None
 
     def update(self, readings: Readings, until: float) -> Iterator[Sight | Event]:
@@ -55,4 +56,5 @@ class AnalogFeed:
             xy = person.x or 0.0, person.y or 0.0
             anchor = before.get(person.track)
             self._anchors[person.track] = anchor if anchor and math.dist(anchor[0], xy) < STRIDE_M else (xy, frame.time)
-        return any(moved == frame.time for _, moved in self._anchors.values())
+        was_first, self._is_first = self._is_first, False
+        return not was_first and any(moved == frame.time for _, moved in self._anchors.values())

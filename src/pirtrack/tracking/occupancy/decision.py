@@ -83,6 +83,7 @@ class Decision:
         best = chances.index(max(chances))
         stays = before >= 0 and chances[best] < (RISE if best > before else FALL) * chances[before]
         total = self._totals[step.section] = before if stays else best
+        total = total or int(any(step.just_fired) and chances[0] < 1 - LIT)  # shown with the light, until it is clear
         self._doubts[step.section] = max(chances[total], 0.01) ** -2 - 1
         if self._people is not None:
             span, total = range(len(self.counts)), self._people
@@ -90,12 +91,12 @@ class Decision:
         if self.seen and self._people is None:
             counts = {room: min(count, self.seen.get(self._names[room], count)) for room, count in counts.items()}
         if self.corrections:
-            if (told := self._told(step.time, ~step.section, total)) is not None:
-                counts, given = self._deal(span, told, {}), dict.fromkeys(() if told else span, 0)
+            whole = self._told(step.time, ~step.section, total) if self._people is None else total
+            given |= dict.fromkeys(span if whole == 0 else (), 0)
             for room in [room for room in self.corrections if room in span]:
                 if (told := self._told(step.time, room, counts.get(room, 0))) is not None:
                     given[room] = told
-            counts = counts | given if self._people is None else self._deal(span, total, given)
+            counts = counts | given if whole is None else self._deal(span, whole, given)
         return self._show(span, counts, given)
 
     def _told(self, time: float, place: int, answer: int) -> int | None:
@@ -126,14 +127,13 @@ class Decision:
     def _show(self, span: range, counts: dict[int, int], given: dict[int, int]) -> dict[str, int]:
         changed, states, is_news = {}, self._states, False
         for room in span:
-            count = counts.get(room, 0)
+            count = self.counts[room] = counts.get(room, 0)
             chance = float(count > 0) if room in given else self._chances[room]
             lit = count > 0 or chance > LIT or self._fired[room]
             shown = states[self._places[room]]
             if count != shown.count or chance != shown.probability or lit != shown.occupied:
                 states[self._places[room]], is_news = _room_state(shown.room, count, chance, lit), True
-                if count != shown.count:
-                    changed[shown.room] = self.counts[room] = count
+                changed |= {shown.room: count} if count != shown.count else {}
         if is_news:
             self.rooms = tuple(states)
         return changed

@@ -40,6 +40,7 @@ class Occupancy:
         """A restored filter that has lost its memory is told the `counts` that were saved, as of that time."""
         down_s = 0.0 if saved_at is None else time - saved_at
         self.monitor.resume(time)
+        self.decision.counts = [counts.get(room, 0) for room in self._place]
         for each in self._filters:
             each.evidence.shift(min(down_s, 0))
             if each in self._forgetful:
@@ -75,23 +76,22 @@ class Occupancy:
         return heapq.merge(*(steps(number, each.beliefs(until)) for number, each in enumerate(self._filters)))
 
     def correct(self, time: float, room: str | None, count: int) -> None:
-        """The whole site's count is shared among its sections in proportion to what they have."""
-        decision = self.decision
+        """A room's count leaves the others as they are. The site's is shared out by what each section has."""
+        decision, totals = self.decision, {}
+        if room is None or self._is_fixed:  # or several corrections could add up to more than there are
+            decision.corrections.clear()
         if room is not None:
             section, index = self._place[room]
             self._filters[section].evidence.correct(time, index, count)
-            if self._is_fixed:  # or several corrections could add up to more than there are
-                decision.corrections.clear()
-            decision.corrections[decision.spans[section][index]] = Correction(time, count)
-            return
-        decision.corrections.clear()
-        if self._is_fixed:
-            return
-        weights = [sum(decision.counts[k] + 1e-3 for k in span) for span in decision.spans]
-        for section, each in enumerate(self._filters):
-            share = round(count * weights[section] / sum(weights[section:]))
-            each.evidence.correct(time, None, share)
-            decision.corrections[~section], count = Correction(time, share), count - share
+            decision.corrections[(span := decision.spans[section])[index]] = Correction(time, count)
+            decision.counts[span[index]] = count
+            totals[section] = sum(decision.counts[k] for k in span)
+        weights = [sum(decision.counts[k] + 1e-3 for k in span) for span in decision.spans if room is None]
+        for section, weight in enumerate(weights):
+            totals[section] = round((count - sum(totals.values())) * weight / sum(weights[section:]))
+        for section, total in () if self._is_fixed else totals.items():
+            self._filters[section].evidence.correct(time, None, total)
+            decision.corrections[~section] = Correction(time, total)
 
     def state(self) -> dict[str, Any]:
         return {
