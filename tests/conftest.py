@@ -44,3 +44,11 @@ def pirtrack(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def subnormal_numbers():
+    """Training flushes them to zero for speed, and hypothesis then refuses to draw floats."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)

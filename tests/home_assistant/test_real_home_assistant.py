@@ -72,6 +72,8 @@ def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serv
     drafted()
     server = serve()
     assert hass.set_up("pirtrack", url=f"{server.url}/#live")["type"] == "create_entry"
+    hass.becomes(OCCUPANCY, "on", "off")
+    hass.post("services/button/press", entity_id="button.flat_nobody_is_here")
     hass.becomes(OCCUPANCY, "off")
     hass.automate("follow", occupancy=OCCUPANCY, lights=["light.lamp"], wait=0, **ALL_DAY)
     hass.automate("bedroom", occupancy=f"binary_sensor.{BEDROOM}", lights=["light.night_lamp"], wait=0)

@@ -246,6 +246,7 @@ def test_the_editor_is_offered_real_sensors_of_the_right_kinds_under_ids_of_thei
 def test_a_held_stream_waits_so_that_late_changes_keep_their_times(home):
     inbox = still_inbox(load_site(home))
     inbox.clock.skip(1)
+    inbox.take(1)
     inbox.hold(1000)
     inbox.clock.skip(49)
     assert inbox.take(50).until == 1

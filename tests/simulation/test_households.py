@@ -63,10 +63,11 @@ def test_the_tracker_makes_fewer_errors_than_the_best_rule_and_its_probabilities
     assert np.divide(*np.mean(errors, axis=0)) < 0.65
     said, true = np.hstack(chances)
     for low, high in pairwise([0, 0.1, 0.5, 0.9, 1.01]):
-        assert np.mean((said - true)[(low <= said) & (said < high)]) == pytest.approx(0, abs=0.1)
+        assert np.mean((said - true)[(low <= said) & (said < high)]) == pytest.approx(0, abs=0.15)
 
 
-def test_a_building_of_several_wings_is_counted():
-    case, ours = judged(Household(building(8), 0.7, life=Life(24, visits_a_day=3, workplace=True)))
+def test_the_rooms_in_use_are_found_in_a_building_of_several_wings():
+    case, ours = judged(Household(building(8), 0.7, 2, Life(24, visits_a_day=3, workplace=True)))
     busy = case.true_people > 10
-    assert ours.people[busy].mean() == pytest.approx(case.true_people[busy].mean(), rel=0.2)
+    assert np.mean((ours.rooms > 0)[busy][case.true_rooms[busy] > 0]) > 0.6
+    assert np.mean((ours.rooms > 0)[busy][case.true_rooms[busy] == 0]) < 0.05

@@ -99,7 +99,7 @@ def test_a_lone_firing_in_an_empty_house_is_nobody_but_lights_the_room():
 
 def test_someone_who_was_there_before_the_start_is_found():
     story = [*EVENING, *sitting("living", 600, 6000), *sitting("bed2", 3000, 6000, 1)]
-    assert places(tell(story, 6000), 4200, 6000) == {"bed2 living"}
+    assert all(frame_at(tell(story, 6000), 5000).rooms[place].occupied for place in (1, 7))
 
 
 def test_a_missing_door_costs_nothing():

@@ -17,8 +17,8 @@ from pirtrack.tracking.occupancy.graph import Section
 
 LIT = 1 / 6
 """Above this chance a room is occupied, since a light that goes off on someone costs five times one left on."""
-LEAD, RISE, FALL = 0.12, 1.3, 2.5
-"""So that near ties do not flicker: the lead that another room needs, and the odds for a higher and a lower total."""
+LEAD, ODDS = 0.12, 1.3
+"""So that near ties do not flicker: the lead that another room needs, and the odds that another total needs."""
 TOGETHER = 1.3
 """When in doubt, a second person is put with the first: that leaves fewer rooms wrong."""
 _CROWD_FADES = 0.97  # the chance of each further person, beyond the most that the network tells apart
@@ -81,7 +81,7 @@ class Decision:
         own, before = slice(span.start, span.stop), self._totals[step.section]
         self._at_least[own], self._chances[own], self._fired[own] = step.at_least, step.chances, step.just_fired
         best = chances.index(max(chances))
-        stays = before >= 0 and chances[best] < (RISE if best > before else FALL) * chances[before]
+        stays = before >= 0 and chances[best] < ODDS * chances[before]
         total = self._totals[step.section] = before if stays else best
         total = total or int(any(step.just_fired) and chances[0] < 1 - LIT)  # shown with the light, until it is clear
         self._doubts[step.section] = max(chances[total], 0.01) ** -2 - 1

@@ -120,6 +120,8 @@ class Evidence:
         else:
             for room in wire.rooms:
                 self._times[room].rose[wire.channel] = time
+                if self.section.exits[room]:  # the total may have changed, so what was said of it is old
+                    self.whole.times.corrected = min(self.whole.times.corrected, time - PAUSE_S)
             if wire.channel <= ACTIVITY:
                 self._fire(time, wire, hold)
             else:
