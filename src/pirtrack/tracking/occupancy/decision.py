@@ -125,7 +125,7 @@ class Decision:
         return counts
 
     def _show(self, span: range, counts: dict[int, int], given: dict[int, int]) -> dict[str, int]:
-        changed, states, is_news = {}, self._states, False
+        changed, states, is_news = dict[str, int](), self._states, False
         for room in span:
             count = self.counts[room] = counts.get(room, 0)
             chance = float(count > 0) if room in given else self._chances[room]
