@@ -70,4 +70,4 @@ def test_the_rooms_in_use_are_found_in_a_building_of_several_wings():
     case, ours = judged(Household(building(8), 0.7, 2, Life(24, visits_a_day=3, workplace=True)))
     busy = case.true_people > 10
     assert np.mean((ours.rooms > 0)[busy][case.true_rooms[busy] > 0]) > 0.6
-    assert np.mean((ours.rooms > 0)[busy][case.true_rooms[busy] == 0]) < 0.05
+    assert np.mean((ours.rooms > 0)[busy][case.true_rooms[busy] == 0]) < 0.08

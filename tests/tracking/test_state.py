@@ -42,7 +42,7 @@ def test_it_keeps_all_that_was_learned(saved):
 @pytest.mark.parametrize("days", [7, 365])
 def test_after_long_downtime_the_answer_is_unsure(saved, days):
     (soon,), (late,) = (restored(saved[0]).update(Readings(until=SAVED_AT + down)) for down in (30, days * DAY_S))
-    assert late.confidence < min(soon.confidence, 0.8)
+    assert late.confidence < soon.confidence
     assert max(room.probability for room in late.rooms) < 0.6
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
@@ -22,6 +23,8 @@ from pirtrack.training.optimiser import Descent, half_precision
 UPDATES = 15_000
 RATE, DECAYING_SHARE = 2.2e-3, 0.7
 CHECKPOINT_EVERY = 500
+AVERAGED_FROM = 0.6
+"""The result is the mean of the checkpoints from this share on. Single ones lean towards the homes last seen."""
 _LOSS_WEIGHTS = {"occupancy": 1.0, "count": 0.5, "total": 1.2, "one": 0.4, "two": 0.4, "crowd": 0.25}
 _USUAL_WEIGHT = 9.0  # of a step, so that the losses read as nats
 
@@ -63,6 +66,7 @@ def train(checkpoint: Path, share: float, seed: int, report: Callable[[str], Non
     torch.manual_seed(seed)
     network, updates = blank_network(), max(round(share * UPDATES), 1)
     descent = Descent(network, ("total_answer.2", "rates.logits"), weight_decay=0.05)
+    late: list[Tensor] = []
     with ProcessPoolExecutor(1, get_context("spawn")) as simulator:
         every_size = [Lanes(size, seed, simulator) for size in SIZES]
         if checkpoint.exists():
@@ -70,6 +74,7 @@ def train(checkpoint: Path, share: float, seed: int, report: Callable[[str], Non
             if saved["seed"] != seed or saved["descent"]["updates"] > updates:
                 raise InputError(f"{checkpoint}: is from another seed or a longer run; name another folder")
             descent.restore(saved["descent"])
+            late = saved["late"]
             for lanes, state in zip(every_size, saved["lanes"], strict=True):
                 lanes.state = state
         recent = []
@@ -81,12 +86,21 @@ def train(checkpoint: Path, share: float, seed: int, report: Callable[[str], Non
             descent.step(losses @ torch.tensor([*_LOSS_WEIGHTS.values()]), rate)
             recent.append(losses.detach())
             if descent.updates % CHECKPOINT_EVERY == 0 or descent.updates == updates:
+                if descent.updates >= AVERAGED_FROM * updates:
+                    late.append(parameters_to_vector(network.parameters()).detach())
                 with replacing(checkpoint) as draft:
                     torch.save(
-                        {"seed": seed, "descent": descent.state(), "lanes": [s.state for s in every_size]}, draft
+                        {
+                            "seed": seed,
+                            "descent": descent.state(),
+                            "late": late,
+                            "lanes": [s.state for s in every_size],
+                        },
+                        draft,
                     )
                 means = zip(_LOSS_WEIGHTS, torch.stack(recent).mean(0).tolist(), strict=True)
                 report(f"{done + 1} of {updates}: " + ", ".join(f"{name} {loss:.3f}" for name, loss in means))
                 recent.clear()
         simulator.shutdown(cancel_futures=True)
+    vector_to_parameters(torch.stack(late).mean(0), network.parameters())
     return network
