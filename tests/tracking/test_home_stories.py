@@ -188,8 +188,8 @@ def test_a_correction_shows_at_once_and_lasts(room, count, expected):
     tracker = Tracker(HOUSE)
     frames = tracker.update(Readings(events=events(TO_BED), until=HOUR))
     tracker.correct(room, count)
-    frames += tracker.update(Readings(until=(until := HOUR + (120 if room == "study" else 1800))))
-    assert rooms(frames, HOUR, until) == {expected}
+    frames += tracker.update(Readings(until=2 * HOUR))
+    assert rooms(frames, HOUR, 2 * HOUR) == {expected}
 
 
 def test_a_room_that_was_said_to_be_empty_still_lights_at_a_firing():

@@ -91,21 +91,22 @@ class Decision:
         if self.seen and self._people is None:
             counts = {room: min(count, self.seen.get(self._names[room], count)) for room, count in counts.items()}
         if self.corrections:
-            whole = self._told(step.time, ~step.section, total) if self._people is None else total
+            whole = self._told(step, ~step.section, total) if self._people is None else total
             given |= dict.fromkeys(span if whole == 0 else (), 0)
             for room in [room for room in self.corrections if room in span]:
-                if (told := self._told(step.time, room, counts.get(room, 0))) is not None:
+                if (told := self._told(step, room, counts.get(room, 0))) is not None:
                     given[room] = told
             counts = counts | given if whole is None else self._deal(span, whole, given)
         return self._show(span, counts, given)
 
-    def _told(self, time: float, place: int, answer: int) -> int | None:
-        """A correction overrules the network until that changes its own answer, having taken the correction in."""
-        if (correction := self.corrections.get(place)) is None or time < correction.time:
+    def _told(self, step: Step, place: int, answer: int) -> int | None:
+        """A correction stands until a firing, or for an hour; and then until the network changes its own answer."""
+        if (correction := self.corrections.get(place)) is None or step.time < correction.time:
             return None
         if correction.overruled is None:
             self.corrections[place] = correction._replace(overruled=answer)
-        elif not answer == correction.overruled != correction.count_told:
+        may_end = step.time > correction.time and (any(step.just_fired) or step.time > correction.time + 3600)
+        if may_end and not answer == self.corrections[place].overruled != correction.count_told:
             del self.corrections[place]
             return None
         return correction.count_told
