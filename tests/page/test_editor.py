@@ -292,6 +292,7 @@ def test_a_proposal_outlasts_a_reload_and_a_new_name_and_is_its_askers(page, new
     expect(other.locator(".saving strong")).to_have_text("Saved")
     assert [(sensor.kind, sensor.room) for sensor in save().sensors] == [("binary", "hall"), ("analog", "hall")]
 
+    expect(other.get_by_text("Sensors (2)")).to_be_attached()  # a map of the site before would be wiped
     other.press_button("Coverage")
     expect(other.locator(".map image")).to_be_in_viewport()
     press("Expected error")
