@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+LIT = 1 / 6
+"""Above this chance a room is occupied, since a light that goes off on someone costs five times one left on."""
+
 
 class Person(NamedTuple):
     """One person at one time. Whatever is not known is None."""

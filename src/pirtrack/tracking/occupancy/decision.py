@@ -10,13 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pirtrack.frames import RoomState
+from pirtrack.frames import LIT, RoomState
 from pirtrack.site import Site
 from pirtrack.tracking.occupancy.filter import Beliefs
 from pirtrack.tracking.occupancy.graph import Section
 
-LIT = 1 / 6
-"""Above this chance a room is occupied, since a light that goes off on someone costs five times one left on."""
 LEAD, ODDS = 0.12, 1.3
 """So that near ties do not flicker: the lead that another room needs, and the odds that another total needs."""
 TOGETHER = 1.3

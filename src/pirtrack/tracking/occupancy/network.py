@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from functools import cache
 
 import numpy as np
 
@@ -13,13 +14,14 @@ WEIGHTS = "occupancy.onnx"
 _GROUP = 8
 """Steps are run in whole groups of this many, and a part of a group is run again with the rest of it. The rounding of
 a step depends on its place in memory, and the frames would otherwise depend on how the readings were cut."""
+_checksum = cache(lambda path: zlib.crc32(path.read_bytes()))  # once, however many sections there are
 
 
 class SectionNetwork:
     def __init__(self, rooms: int) -> None:
         path = weights_file(__package__, WEIGHTS)
         sizes = ("rooms", rooms), ("places", rooms + 1), ("links", 3 * rooms)
-        self._graph, self.checksum = shared_graph(path, sizes), zlib.crc32(path.read_bytes())
+        self._graph, self.checksum = shared_graph(path, sizes), _checksum(path)
         inputs = self._graph.get_inputs()
         self._names = [each.name for each in inputs]
         self.memories = [np.zeros(each.shape, np.float32) for each in inputs[: -len(Features._fields)]]

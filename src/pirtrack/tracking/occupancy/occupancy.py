@@ -51,10 +51,9 @@ class Occupancy:
                 each.evidence.correct(then, None, sum(counts.get(room, 0) for room in each.section.index))
                 list(each.beliefs(math.nextafter(then, math.inf)))
             each.evidence.resume(time, max(down_s, 0))
-            for room in (
-                each.section.index if each in self._forgetful and down_s < BRIEF_S and not self._is_fixed else ()
-            ):
-                self.correct(time, room, counts.get(room, 0))
+            if each in self._forgetful and down_s < BRIEF_S and not self._is_fixed:
+                for room in each.section.index:
+                    self.correct(time, room, counts.get(room, 0))
         self._forgetful = []
 
     def take(self, events: Iterable[Event], until: float) -> list[tuple[float, str]]:
@@ -86,9 +85,10 @@ class Occupancy:
             decision.corrections[(span := decision.spans[section])[index]] = Correction(time, count)
             decision.counts[span[index]] = count
             totals[section] = sum(decision.counts[k] for k in span)
-        weights = [sum(decision.counts[k] + 1e-3 for k in span) for span in decision.spans if room is None]
-        for section, weight in enumerate(weights):
-            totals[section] = round((count - sum(totals.values())) * weight / sum(weights[section:]))
+        else:
+            weights = [sum(decision.counts[k] + 1e-3 for k in span) for span in decision.spans]
+            for section, weight in enumerate(weights):
+                totals[section] = round((count - sum(totals.values())) * weight / sum(weights[section:]))
         for section, total in () if self._is_fixed else totals.items():
             self._filters[section].evidence.correct(time, None, total)
             decision.corrections[~section] = Correction(time, total)

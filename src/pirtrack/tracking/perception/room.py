@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from pirtrack.frames import Frame, RoomState
+from pirtrack.frames import LIT, Frame, RoomState
 from pirtrack.readings import Readings
 from pirtrack.signal.conditioning import Conditioner
 from pirtrack.signal.health import Health
@@ -29,7 +29,7 @@ _UNMOVED_S, _ASLEEP_S = 3600.0, 12 * 3600.0
 _WARMING_STEPS = 20  # after a restart, the network's first answers are guesses, and would drive sitters out
 _VOUCHED_S = 3600.0
 _RESTING = 60  # someone in a place to rest may sleep, so a quiet counts this many times less against them
-_LIGHT_ON, _LIGHT_OFF = 1 / 6, 0.1  # chances: the dark costs five times as much as a wasted light
+_LIGHT_OFF = 0.1  # the chance under which a room that is lit goes dark
 
 
 def _frame_time(step: int) -> float:
@@ -117,7 +117,7 @@ class AnalogRoom:
             if self._counter.count and self._unmoved_s > (_ASLEEP_S if resting else _UNMOVED_S):
                 self._counter.lose_sight(math.inf)
             anyone = 1 - float(self._counter.chances[0])
-            self._lit = anyone > _LIGHT_OFF and (self._lit or (loudness.stirs and anyone > _LIGHT_ON))
+            self._lit = anyone > _LIGHT_OFF and (self._lit or (loudness.stirs and anyone > LIT))
         self._lit |= belief is not None and belief.came > 0.5
 
     def _frame(self, time: float) -> Frame:

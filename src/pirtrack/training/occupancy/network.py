@@ -9,26 +9,15 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from pirtrack.training.gated_memory import GatedMemory
 from pirtrack.training.occupancy.markov import FEATURES, RELATIONS, Rates
 
 ROOM, SECTION = 64, 64  # sizes of the memories
 HEARD, MESSAGE = 96, 32
 ROOM_COUNTS, TOTALS = 9, 25
 """The last of each stands for that many or more."""
+_SPANS = 6.5, 1.5  # the depth and skew of the memories
 _CONTEXT = SECTION + HEARD + 16
-
-
-class GatedMemory(nn.Linear):
-    """Its channels start with spans from one step to a few hundred."""
-
-    def __init__(self, inputs: int, size: int) -> None:
-        super().__init__(inputs, 2 * size)
-        with torch.no_grad():
-            self.bias[:size] = 1.5 - 6.5 * torch.linspace(0, 1, size) ** 1.5
-
-    def update(self, memory: Tensor, news: Tensor) -> Tensor:
-        gate, candidate = self(news).float().split(self.out_features // 2, dim=-1)
-        return memory + torch.sigmoid(gate) * (torch.tanh(candidate) - memory)
 
 
 class Network(nn.Module):
@@ -41,10 +30,10 @@ class Network(nn.Module):
         self.to_rooms, self.to_section = (nn.Linear(FEATURES, HEARD, bias=False) for _ in range(2))
         self.recall = nn.Linear(ROOM, HEARD, bias=False)
         self.gather = nn.Linear(SECTION + 2 * (HEARD - MESSAGE), HEARD, bias=False)
-        self.section_memory = GatedMemory(HEARD, SECTION)
+        self.section_memory = GatedMemory(HEARD, SECTION, *_SPANS)
         self.broadcast = nn.Linear(HEARD, HEARD)
         self.mix = nn.Linear(HEARD + RELATIONS * MESSAGE, HEARD, bias=False)
-        self.room_memory = GatedMemory(HEARD, ROOM)
+        self.room_memory = GatedMemory(HEARD, ROOM, *_SPANS)
         self.room_hidden, self.room_context = nn.Linear(ROOM, 48, bias=False), nn.Linear(_CONTEXT, 48)
         self.room_places = nn.Linear(FEATURES, 48, bias=False)
         self.room_summary = nn.Linear(ROOM, 16)

@@ -14,6 +14,7 @@ from torch.nn.functional import conv2d, silu
 
 from pirtrack.tracking.perception.layout import CELL_FEATURES, PAIR_FEATURES
 from pirtrack.tracking.perception.shapes import MOST_PEOPLE, WINDOW
+from pirtrack.training.gated_memory import GatedMemory
 
 SENSOR, CELL, ROOM = 64, 32, 96  # sizes of the three memories
 BANDS = 32
@@ -58,19 +59,6 @@ def follow_levels(levels: Tensor, power: Tensor, usable: Tensor) -> Tensor:
     recent = recent + 0.08 * usable * (power - recent)
     walked_past = torch.sigmoid(8 * power.mean(-1, keepdim=True) + 2.5) / 200
     return torch.cat([recent, torch.minimum(floor + 2e-4, recent), loud + walked_past * (power - loud)], dim=-1)
-
-
-class Remember(nn.Linear):
-    """A gated update of a memory, whose channels start with spans from one step to about a hundred."""
-
-    def __init__(self, inputs: int, size: int) -> None:
-        super().__init__(inputs, 2 * size)
-        with torch.no_grad():
-            self.bias[:size] = 1.5 - 6 * torch.linspace(0, 1, size) ** 2
-
-    def update(self, memory: Tensor, news: Tensor) -> Tensor:
-        gate, candidate = self(news).float().split(self.out_features // 2, dim=-1)
-        return memory + torch.sigmoid(gate) * (torch.tanh(candidate) - memory)
 
 
 def filter_bank(filters: int) -> nn.Linear:
@@ -123,14 +111,14 @@ class Network(nn.Module):
         self.plan = nn.Sequential(nn.Linear(CELL_FEATURES, 32), nn.SiLU(), nn.Linear(32, MIXED))
         self.sensor_kind = nn.Linear(8, 96)
         self.sensor_mix = nn.Linear(SENSOR + MAPS * FED_BACK, 96)
-        self.sensor_memory = Remember(96, SENSOR)
+        self.sensor_memory = GatedMemory(96, SENSOR)
         self.tell = nn.Linear(SENSOR, MAPS * MIXED)
         self.spread = nn.Linear(3 * 3 * CELL, MIXED, bias=False)  # a 3 x 3 kernel, kept flat for the optimiser
         self.broadcast = nn.Linear(ROOM, MIXED + 96)
-        self.cell_memory = Remember(MIXED, CELL)
+        self.cell_memory = GatedMemory(MIXED, CELL)
         self.cell_answer = nn.Linear(CELL, 7 + MARKS)
         self.room_mix = nn.Linear(ROOM + 2 * CELL + 2 * SENSOR + 2 * COUNTS + MARKS, 128)
-        self.room_memory = Remember(128, ROOM)
+        self.room_memory = GatedMemory(128, ROOM)
         self.tally = Tally()
         with torch.no_grad():
             self.get_parameter("maps.4.weight").mul_(4)
