@@ -147,6 +147,12 @@ def test_a_history_is_sorted_by_time(read):
     assert read(other_order, sensors=["binary_sensor.hall", "binary_sensor.bath"]).events == found.events
 
 
+@pytest.mark.parametrize("name", ["Küche", "Спальня", "x" * 62, "x" * 63, "x" * 200])
+def test_a_history_keeps_any_name_whole(read, name):
+    found = read(HISTORY.replace("binary_sensor.hall", f"{name}1").replace("binary_sensor.bath", f"{name}2"))
+    assert [sensor for _, sensor, _ in found.events] == [f"{name}{k}" for k in (2, 1, 2, 1, 1)]
+
+
 def test_phones_and_appliances_have_their_own_words(read):
     phone, player = {"id": "ann", "kind": "person", "name": "Ann"}, {"id": "tv", "kind": "activity", "room": "den"}
     site = Site.model_validate({"room": [{"name": "den"}], "sensor": [phone, player]})

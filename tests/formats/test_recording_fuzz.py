@@ -4,6 +4,7 @@ import contextlib
 import io
 import math
 import warnings
+from binascii import crc_hqx
 from datetime import UTC
 from unittest.mock import patch
 
@@ -16,7 +17,7 @@ from pirtrack.errors import InputError, InputWarning
 from pirtrack.formats.clock import Clock
 from pirtrack.formats.recording_writer import write_recording
 from pirtrack.formats.rows import WITNESSES
-from pirtrack.formats.serial_text import parse_line
+from pirtrack.formats.serial_text import SerialText, parse_line
 from pirtrack.formats.table import Table
 from pirtrack.formats.tracks import read_truth
 from pirtrack.readings import Event, Readings, Signal
@@ -27,6 +28,11 @@ RECORDINGS = {
     "dated": "time,s1\n" + "".join(f"2026-03-14T12:00:00.{k:02}+01:00,{k}\n" for k in range(30)),
     "serial": "".join(f"23:59:59.{k * 30:03} -> 7,s1:{k},s2:2.50\n" for k in range(30)),
     "labelled": "".join(f"millis: {20 * k}\tseq={k}\t{k}.5\ts1 :-{k}\n" for k in range(30)),
+    "sketch": "".join(
+        f"{body},crc:{crc_hqx(body.encode(), 0) % 1000}\n" for body in map("seq:{},s1:7".format, range(30))
+    ),
+    "American": "Time,Point,Value\n"
+    + "".join(f"3/{13 + k // 24}/2026 {(k - 1) % 12 + 1}:07:09 {'AP'[k // 12 % 2]}M,M01,{k % 2}\n" for k in range(30)),
     "spaces": "note time s1\n" + "".join(f"a 23:59:59.{k * 30:03} {k}\n" for k in range(30)),
     "casas": "".join(f"2026-03-14 12:{k:02}:00.5 M0{k % 3} {['ON', 'OFF'][k % 2]}\n" for k in range(30)),
     "history": "entity_id,state,last_changed\n"
@@ -88,10 +94,20 @@ def test_the_size_of_a_block_changes_nothing(read, text, size):
 
 @settings(max_examples=200)
 @given(st.sampled_from([*RECORDINGS.values()]) | damaged([*RECORDINGS.values()]))
-def test_numpy_reads_a_block_as_the_csv_module_reads_its_lines(read, text):
+def test_numpy_reads_a_block_as_its_lines_are_read_one_by_one(read, text):
     at_once = outcome(read, text)
-    with patch.object(Table, "_regular", side_effect=ValueError):
+    with (
+        patch.object(Table, "_regular", side_effect=ValueError),
+        patch.object(SerialText, "_all_alike", return_value=None),
+        patch("pirtrack.formats.date_columns.MAX_SHAPES", 0),
+    ):
         assert outcome(read, text) == at_once
+
+
+@pytest.mark.parametrize("form", ["serial", "labelled", "sketch"])
+def test_a_boards_regular_lines_are_not_read_one_by_one(read, form):
+    with patch.object(SerialText, "_line_by_line", side_effect=AssertionError):
+        assert len(read(RECORDINGS[form]).signals["s1"]) == 30
 
 
 @settings(max_examples=150)

@@ -81,3 +81,9 @@ def test_the_sketchs_own_output_needs_no_option(read):
     found = read("".join(lines))
     assert found.signals == {"s1": [(0, 1), (0.02, 2), (0.08, 4)]}
     assert found.warnings == ["a.csv: line 4: skipped: 'seq:999,s1:3' is not a whole line of values"]
+
+
+def test_a_wrong_checksum_is_found_among_lines_that_look_alike(read):
+    found = read(sketch_line(1, 512) + sketch_line(2, 512).replace("512", "513") + sketch_line(3, 514))
+    assert found.signals == {"s1": [(0, 512), (0.04, 514)]}
+    assert "line 2: skipped" in found.warnings[0]

@@ -1,11 +1,13 @@
 """Spellings of times, and clocks that jump."""
 
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 
 from pirtrack.errors import InputError
 from pirtrack.formats.clock import Clock
+from pirtrack.formats.dates import Dates
 
 MOMENT = datetime(2026, 3, 14, 13, 5, 9, 250_000, tzinfo=UTC).timestamp()
 
@@ -40,6 +42,25 @@ def test_spellings_of_one_moment(read, stamp, written):
     found = read(log(stamp))
     assert times(found) == [MOMENT]
     assert found.clock.format(MOMENT) == written
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%Y-%m-%dT%H:%M:%S.%fZ", "%-m/%-d/%Y %-I:%M:%S.%f %p", "%d.%m.%y %H:%M:%S,%f", "%a, %d %b %Y %X.%f GMT"],
+)
+def test_a_column_of_dates_is_read_a_day_at_a_time(read, spelling):
+    moments = [datetime(2026, 2, 27, tzinfo=UTC) + timedelta(seconds=311.25 * k) for k in range(1000)]
+    with patch.object(Dates, "moment", autospec=True, side_effect=Dates.moment) as one_by_one:
+        found = read(log(*(moment.strftime(spelling) for moment in moments)))
+    assert times(found) == [moment.timestamp() for moment in moments]
+    assert one_by_one.call_count < 100
+
+
+@pytest.mark.parametrize("stamp", ["03/14/2026 13:00:05 AM", "03/14/2026 01:60:05 AM", "03/32/2026 01:00:05 AM"])
+def test_an_impossible_date_costs_only_its_own_line(read, stamp):
+    found = read(log("03/14/2026 01:00:00 AM", stamp, "03/14/2026 01:00:10 AM"))
+    assert [time % 3600 for time in times(found)] == [0, 10]
+    assert "line 3: skipped" in found.warnings[0]
 
 
 def test_a_date_and_a_time_in_two_columns(read):

@@ -61,7 +61,7 @@ class CasasLog:
                     self.text.skip(block.numbers[row], f"{line[:60]!r} is not a date, a time, a sensor and its state")
             if len(rows := np.flatnonzero(days != "")):
                 lines = block.numbers.start + rows
-                names, words = zip(*map(divided, fields[rows].tolist()), strict=True)
+                names, words = np.array([*map(divided, fields[rows].tolist())], object).T
                 numbers = states.of(names, words, lines)
                 used = numbers != LEFT_OUT
                 times = self.times.read(days[rows[used]] + " " + hours[rows[used]], lines[used])

@@ -13,6 +13,8 @@ import numpy as np
 BLANKS = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "null", "none"))
 LARGEST_NUMBER = 1e19
 """Above a date in nanoseconds, and far from where sums and squares overflow."""
+PACKED = np.dtype("S64")
+"""Short texts in Latin-1, which numpy reads without making an object of each."""
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -32,6 +34,10 @@ def cell_text(cell: str) -> str:
     """The text that `text_cell` was given."""
     cell = cell.strip()
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def unpacked(cell: object) -> str:
+    return cell.decode("latin-1") if isinstance(cell, bytes) else str(cell)
 
 
 def words(name: str) -> list[str]:

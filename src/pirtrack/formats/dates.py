@@ -45,7 +45,10 @@ class Dates:
 
     def moment(self, cell: str) -> datetime:
         """Raises ValueError with the cause."""
-        match = SPELLED.fullmatch(cell.strip())
+        try:
+            return datetime.fromisoformat(cell)
+        except ValueError:
+            match = SPELLED.fullmatch(cell.strip())
         if not match or not match["day"] or match["minute"] > "59" or (match["second"] or "") > "61":
             raise ValueError(f"{cell[:40]!r} is not a date and time")
         day, hour, minute, second, half, zone, offset = match.groups("")

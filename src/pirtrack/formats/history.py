@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pirtrack.formats.cells import BLANKS, cell_text, is_number, mended
+from pirtrack.formats.cells import BLANKS, PACKED, cell_text, is_number, mended, unpacked
 from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.dates import is_spelled
 from pirtrack.formats.rows import Rows
@@ -18,6 +18,8 @@ from pirtrack.formats.text_file import TextFile
 SENSOR_COLUMNS = ("entity id", "entityid", "entity", "sensor id", "sensor", "device", "point name", "point", "tag")
 STATE_COLUMNS = ("state", "value", "present value", "message", "status")
 LEFT_OUT = -1
+MAX_REMEMBERED = 20_000
+"""Pairs of a name and a state. A meter that is left out may have no end of them."""
 _CHANGE = np.dtype([("time", float), ("line", np.int64), ("state", np.int32)])
 
 
@@ -27,20 +29,25 @@ class StateNumbers:
     def __init__(self, text: TextFile, ids: SensorIds) -> None:
         self._text, self._ids = text, ids
         self._states: list[tuple[tuple[str, bool | None]]] = []
-        self._known: dict[tuple[str, str], int] = {}
+        self._known: dict[str | bytes, int] = {}
         self._switching, self._unwanted = set[str](), set[str]()
 
-    def of(self, names: Sequence[str], words: Sequence[str], lines: Sequence[int] | np.ndarray) -> np.ndarray:
-        known = map(self._known.__getitem__, zip(names, words, strict=True))
-        return np.array(mended(known, lambda row: self._number(names[row], words[row], lines[row])), int)
+    def of(self, names: np.ndarray, words: np.ndarray, lines: np.ndarray) -> np.ndarray:
+        pairs = np.column_stack([names, words])
+        keys = (pairs.view(f"V{2 * pairs.itemsize}")[:, 0] if pairs.dtype == PACKED else names + "\n" + words).tolist()
+
+        def learn(row: int) -> int:
+            return self._number(keys[row], unpacked(names[row]), unpacked(words[row]), lines[row])
+
+        return np.array(mended(map(self._known.__getitem__, keys), learn), int)
 
     def for_rows(self, numbers: np.ndarray) -> np.ndarray:
         """As `Rows.states`."""
         return np.fromiter(self._states, object, len(self._states))[numbers]
 
-    def _number(self, cell: str, word: str, line: int) -> int:
+    def _number(self, key: str | bytes, cell: str, word: str, line: int) -> int:
         if cell in self._unwanted:
-            return LEFT_OUT
+            return self._known.setdefault(key, LEFT_OUT) if len(self._known) < MAX_REMEMBERED else LEFT_OUT
         name, state, ids = cell_text(cell), word.strip(), self._ids
         if not name:
             self._text.skip(line, "names no sensor")
@@ -54,7 +61,7 @@ class StateNumbers:
             if (on := ids.state(state, sensor)) is not None:
                 self._switching.add(name)
             self._states.append(((sensor, on),))
-            return self._known.setdefault((cell, word), len(self._states) - 1)
+            return self._known.setdefault(key, len(self._states) - 1)
         elif ids.wanted is None and name not in self._switching:
             ids.found[name] = None  # a thermometer, say
         elif ids.wanted is not None and sensor not in ids.on_off and is_number(state):
@@ -137,9 +144,9 @@ class History:
 
     def _changes(self, states: StateNumbers) -> Iterator[np.ndarray]:
         for block in self.table.blocks():
-            cells = self.table.cells(block, self._columns)
-            names, *words = (cells.columns[place].tolist() for place in self._columns)
-            numbers = states.of(names, words[0] if words else ["on"] * len(names), cells.lines)
+            cells = self.table.cells(block, packed=self._columns)
+            names, *words = (cells.columns[place] for place in self._columns)
+            numbers = states.of(names, words[0] if words else np.full_like(names, "on"), cells.lines)
             cells = cells.where(numbers != LEFT_OUT)
             changes = np.empty(len(cells.lines), _CHANGE)
             changes["time"], changes["line"] = self.table.read_times(cells), cells.lines

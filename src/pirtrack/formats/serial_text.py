@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import re
 from binascii import crc_hqx
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,10 @@ from pirtrack.formats.table import EXAMPLE_ROWS, is_time_name, looks_cut
 from pirtrack.formats.text_file import Block, TextFile
 from pirtrack.formats.times import TimeReader
 
-_STAMP = re.compile(r"\s*+((?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d++)?)\s*+-?>")
+_CLOCK = r"((?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d++)?)"
+_STAMP = re.compile(rf"\s*+{_CLOCK}\s*+-?>")
+_PLAIN_NUMBER = r"(-?[0-9]{1,15}+(?:\.[0-9]++)?+)"
+_CHECKED = re.compile(rb"(seq:[^\s;|]*),crc:(\d++)")
 # What is no field takes the rest of the line, and has no value.
 _FIELD = re.compile(
     r"(?:([^\W\d][\w.\-/ ]{0,80}+|\w[\w.\-/]{0,80}+) *+[:=][ \t]*+)?"
@@ -45,13 +49,23 @@ class SerialLine(NamedTuple):
     """It ended in the sketch's checksum, and that was right."""
 
 
+class _Lines(NamedTuple):
+    """The good lines of a block. Each field has an entry for each."""
+
+    numbers: np.ndarray
+    stamps: np.ndarray
+    labels: list[tuple[str, ...]]
+    values: dict[str, np.ndarray]
+    """By label. NaN where a line has none."""
+
+
 def parse_line(line: str) -> SerialLine | None:
     """`13:30:30.079 -> s1:512,s2:498`, with or without the clock and the labels. Anything else gives None."""
     stamp = _STAMP.match(line := line.replace('"', ""))
     rest = line[stamp.end() if stamp else 0 :].strip()
     as_printed = _SEPARATOR.sub(",", rest).rstrip(",") if rest.startswith("seq:") else ""  # before any spreadsheet
     body, checked, checksum = as_printed.rpartition(",crc:")
-    if checked and checksum != str(crc_hqx(body.encode(errors="replace"), 0) % 1000):
+    if checked and not _is_right(body.encode(errors="replace"), checksum.encode(errors="replace")):
         return None
     rest = body if checked else rest
     if "," in rest and _APART.search(rest) and _has_decimal_commas(rest):
@@ -63,6 +77,19 @@ def parse_line(line: str) -> SerialLine | None:
     if len(values) < len(fields) or max(map(abs, values.values())) > LARGEST_NUMBER:
         return None
     return SerialLine(values, stamp[1] if stamp else None, bool(checked))
+
+
+def _is_right(body: bytes, checksum: bytes) -> bool:
+    return checksum == b"%d" % (crc_hqx(body, 0) % 1000)
+
+
+def _pattern_like(line: str) -> str:
+    """Finds the lines that differ from a good one only in their clock and their values, and gives those."""
+    stamp = _STAMP.match(line)
+    pattern, place = (re.escape(line[: stamp.start(1)]) + _CLOCK, stamp.end(1)) if stamp else ("()", 0)
+    for field in _FIELD.finditer(line, len(line) - len(line[stamp.end() if stamp else 0 :].lstrip())):
+        pattern, place = pattern + re.escape(line[place : field.start(2)]) + _PLAIN_NUMBER, field.end(2)
+    return f"(?m)^{pattern}{re.escape(line[place:])}$"
 
 
 @lru_cache(maxsize=64)
@@ -103,9 +130,9 @@ class SerialText:
             raise text.error(
                 "has no clock and no header; give --rate, or --time-column value1 for a time in first place", index + 1
             )
-        self.times = TimeReader(
-            text, [*filter(None, self._stamps(examples))], options, Numbers(), self._time_label or ""
-        )
+        stamps = [line.values.get(self._time_label) if self._time_label else line.stamp for line in examples]
+        known = [str(stamp) for stamp in stamps if stamp is not None]
+        self.times = TimeReader(text, known, options, Numbers(), self._time_label or "")
         self._unlisted = {self._time_label} | ({"seq"} - {*(ids.wanted or ())})
         self.names = [label for label in labels if label not in self._unlisted]
         self._tick, self._labels_of_tick = 0, set[str]()
@@ -115,29 +142,46 @@ class SerialText:
         if self.ids.wanted is None:
             self.ids.found |= {name: None for name in self.names if name.lower() in COUNTERS or is_time_name(name)}
         for block in self.text.blocks():
-            numbers, lines = self._parsed(block)
-            if self._stamped or self._time_label or not self._rate:
-                times = self.times.read(self._stamps(lines), numbers)
+            lines = self._all_alike(block) or self._line_by_line(block)
+            absent = np.full(len(lines.numbers), np.nan)
+            if self._time_label:
+                times = self.times.read(lines.values.get(self._time_label, absent), lines.numbers)
+            elif self._stamped or not self._rate:
+                times = self.times.read(lines.stamps, lines.numbers)
             else:
-                times = np.array([self._count(line.values) for line in lines]) / self._rate
-            yield Rows(times, np.array(numbers, int), self._by_sensor(numbers, lines), None, block.waited)
+                times = np.array([*map(self._count, lines.labels, lines.values.get("seq", absent).tolist())])
+                times = times / self._rate
+            yield Rows(times, lines.numbers, self._by_sensor(lines), None, block.waited)
 
-    def _by_sensor(self, numbers: Sequence[int], lines: Sequence[SerialLine]) -> dict[str, np.ndarray]:
+    def _by_sensor(self, lines: _Lines) -> dict[str, np.ndarray]:
         """Labels that differ only in letter case may mean one sensor."""
-        labels = dict.fromkeys(chain.from_iterable(line.values for line in lines))
-        if len(labels.keys() | self.ids.found) > MAX_LABELS:
+        if len(lines.values.keys() | self.ids.found) > MAX_LABELS:
             raise self.text.error(f"has more than {MAX_LABELS} labels, the limit")
         samples: dict[str, np.ndarray] = {}
-        for label in labels:
+        for label, values in lines.values.items():
             if label not in self._unlisted and (sensor := self.ids[label]):
-                values = np.array([line.values.get(label, np.nan) for line in lines])
                 if sensor in samples and (both := np.isfinite(samples[sensor] + values)).any():
-                    raise self.text.error(f"has two values for {sensor!r}", numbers[both.argmax()])
+                    raise self.text.error(f"has two values for {sensor!r}", lines.numbers[both.argmax()])
                 samples[sensor] = np.fmax(samples.get(sensor, values), values)
         return samples
 
-    def _parsed(self, block: Block) -> tuple[list[int], list[SerialLine]]:
-        """The good lines, and their numbers."""
+    def _all_alike(self, block: Block) -> _Lines | None:
+        """A board prints one line over and over, so numpy can read most blocks as a table."""
+        first, text = parse_line(model := block.lines[0]), "\n".join(block.lines)
+        if not first or not self._whole(first) or block.numbers[-1] == self.text.unended_line:
+            return None
+        if '"' in model or ("," in model and _APART.search(_STAMP.sub("", model, 1).strip())):
+            return None  # its commas may be decimal
+        pattern = re.compile(_pattern_like(model))
+        table = np.fromregex(io.StringIO(text), pattern, "O" + ",f8" * (pattern.groups - 1))
+        checked = sum(starmap(_is_right, _CHECKED.findall(text.encode()))) if first.checked else len(table)
+        if not len(table) == checked == len(block.lines):
+            return None
+        self._last_line, self._checked = block.lines[-1], first.checked
+        values = {label: table[f"f{place}"] for place, label in enumerate(first.values, 1)}
+        return _Lines(block.numbers.start + np.arange(len(table)), table["f0"], [tuple(values)] * len(table), values)
+
+    def _line_by_line(self, block: Block) -> _Lines:
         numbers, lines = [], []
         for number, text, line in zip(block.numbers, block.lines, map(parse_line, block.lines), strict=True):
             if not line or not self._whole(line):
@@ -149,7 +193,10 @@ class SerialText:
                 numbers.append(number)
                 lines.append(line)
                 self._last_line, self._checked = text, line.checked
-        return numbers, lines
+        labels = [tuple(line.values) for line in lines]
+        every = islice(dict.fromkeys(chain(*dict.fromkeys(labels))), MAX_LABELS + 1)  # enough to refuse the file
+        values = {label: np.array([line.values.get(label, np.nan) for line in lines]) for label in every}
+        return _Lines(np.array(numbers, int), np.array([line.stamp or "" for line in lines], object), labels, values)
 
     def _whole(self, line: SerialLine) -> bool:
         """Values known by their place can be trusted only in a line that has all its places."""
@@ -162,18 +209,13 @@ class SerialText:
     def _seems_cut(self, text: str) -> bool:
         return looks_cut(*(re.split(r"[\s,;|:=]", line.strip())[-1] for line in (text, self._last_line)))
 
-    def _stamps(self, lines: Sequence[SerialLine]) -> np.ndarray:
-        if self._time_label:
-            return np.array([str(line.values.get(self._time_label, "")) for line in lines], object)
-        return np.array([line.stamp or "" for line in lines], object)
-
-    def _count(self, values: dict[str, float]) -> int:
+    def _count(self, labels: tuple[str, ...], sequence: float) -> int:
         """Some sketches print each sensor on a line of its own: a new sample begins when a label comes again."""
-        sequence = values.get("seq", self._sequence)
-        if not self._labels_of_tick.isdisjoint(values):
+        sequence = sequence if "seq" in labels else self._sequence
+        if not self._labels_of_tick.isdisjoint(labels):
             advance = sequence - self._sequence + (SEQUENCE_WRAP if self._checked and sequence < self._sequence else 0)
             self._tick += int(advance) if 1 < advance <= MAX_LOST_LINES else 1
             self._labels_of_tick.clear()
         self._sequence = sequence
-        self._labels_of_tick.update(values)
+        self._labels_of_tick.update(labels)
         return self._tick

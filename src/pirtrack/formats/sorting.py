@@ -71,6 +71,7 @@ def _in_order(records: np.ndarray) -> np.ndarray:
 
 def _by_period(block: np.ndarray) -> Iterator[tuple[float, bytes]]:
     block = _in_order(block)
-    periods, firsts = np.unique(np.floor(block["time"] / PERIOD_S), return_index=True)
+    periods = np.floor(block["time"] / PERIOD_S)
+    firsts = np.flatnonzero(np.diff(periods, prepend=-np.inf))
     data, edges = block.tobytes(), (np.append(firsts, len(block)) * block.itemsize).tolist()
-    return zip(periods.tolist(), (data[start:end] for start, end in pairwise(edges)), strict=True)
+    return zip(periods[firsts].tolist(), (data[start:end] for start, end in pairwise(edges)), strict=True)

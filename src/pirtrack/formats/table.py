@@ -1,4 +1,8 @@
-"""Tables as spreadsheets save them: any separator, with titles above the header and empty rows anywhere."""
+"""Tables as spreadsheets save them: any separator, with titles above the header and empty rows anywhere.
+
+numpy reads a block of whole rows. Any other block goes to the csv module line by line, so that a stray quote costs
+only its own line: the readers of pandas, polars and pyarrow lose the rows after it.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pirtrack.formats.cells import LARGEST_NUMBER, Numbers, cell_text, is_number, words
+from pirtrack.formats.cells import LARGEST_NUMBER, PACKED, Numbers, cell_text, is_number, words
 from pirtrack.formats.clock import TimeOptions
 from pirtrack.formats.dates import SPELLED, is_spelled
 from pirtrack.formats.sorting import backwards
@@ -28,6 +32,7 @@ _TIME_NAMES = re.compile(
     r"(t|ts|secs?|seconds?|ms|milliseconds|zeit|uhrzeit|last changed|last updated|created at)( (s|ms|us|ns|ts))?"
 )
 _DAY = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|(\w+,? )?(\d\d?[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d\d?, )\d{2,4}")
+_TEXT, _COUNT, _FLOAT = np.dtype(object), np.dtype(np.int64), np.dtype(float)
 
 
 class Cells(NamedTuple):
@@ -35,7 +40,7 @@ class Cells(NamedTuple):
 
     lines: np.ndarray
     columns: dict[int, np.ndarray]
-    """By place. Each is of objects, which are texts, or of numbers."""
+    """By place. Each is of numbers, of packed texts, or of objects, which are texts."""
     waited: float = 0.0
 
     def where(self, kept: np.ndarray) -> Cells:
@@ -126,12 +131,15 @@ class Table:
         """The lines below the header, the oldest first."""
         return backwards(self._uncut()) if self._newest_first else self._uncut()
 
-    def cells(self, block: Block, texts: Collection[int] = (), numbers: Collection[int] = ()) -> Cells:
-        """These columns and the times. Those that should be numbers come as texts unless all of them are."""
-        kinds = dict.fromkeys(self._time_columns, "f8" if self.times.numeric else "O") | dict.fromkeys(texts, "O")
-        attempts = [kinds | dict.fromkeys(numbers, kind) for kind in ("i8", "f8")]  # counts are read twice as fast
+    def cells(
+        self, block: Block, texts: Collection[int] = (), numbers: Collection[int] = (), packed: Collection[int] = ()
+    ) -> Cells:
+        """These columns and the times. All come as objects unless every cell is of the kind that was asked for."""
+        kinds = dict.fromkeys(self._time_columns, _FLOAT if self.times.numeric else PACKED)
+        kinds |= dict.fromkeys(packed, PACKED) | dict.fromkeys(texts, _TEXT)
+        attempts = [kinds | dict.fromkeys(numbers, kind) for kind in (_COUNT, _FLOAT)]  # counts are read twice as fast
         every_line = np.arange(block.numbers.start, block.numbers.stop, block.numbers.step)
-        for attempt in [*attempts[: 2 if numbers else 1], dict.fromkeys(attempts[0], "O")]:
+        for attempt in [*attempts[: 2 if numbers else 1], dict.fromkeys(attempts[0], _TEXT)]:
             with suppress(ValueError):
                 return Cells(every_line, self._regular(block.lines, attempt), block.waited)
         lines, rows = [], []
@@ -155,7 +163,7 @@ class Table:
 
     def _stamps(self, columns: Mapping[int, np.ndarray]) -> np.ndarray:
         day, *hour = (columns[place] for place in self._time_columns)
-        return day + " " + hour[0] if hour else day
+        return day + np.array(" ", day.dtype) + hour[0] if hour else day
 
     def _uncut(self) -> Iterator[Block]:
         above = ""
@@ -168,13 +176,14 @@ class Table:
             if block.lines:
                 yield block
 
-    def _regular(self, lines: list[str], kinds: Mapping[int, str]) -> dict[int, np.ndarray]:
+    def _regular(self, lines: list[str], kinds: Mapping[int, np.dtype]) -> dict[int, np.ndarray]:
         """Columns of these numpy types. Raises ValueError unless each line is a whole row that has them."""
         text = "\n" + "\n".join(lines)
-        if is_blank(lines[0]) or ("#" in text and "\n#" in text) or ('"' in text and ' "' in text):
+        if is_blank(lines[0]) or "\0" in text or ("#" in text and "\n#" in text) or ('"' in text and ' "' in text):
             raise ValueError
-        if self.numbers.have_commas and {*kinds.values()} != {"O"}:
-            if "." in text or self.delimiter == "," or "O" in kinds.values():
+        numeric = [kind in (_COUNT, _FLOAT) for kind in kinds.values()]
+        if self.numbers.have_commas and any(numeric):
+            if "." in text or self.delimiter == "," or not all(numeric):
                 raise ValueError
             lines = text[1:].replace(",", ".").split("\n")
         fields = [(str(place), kinds.get(place, "U1")) for place in range(self.needed)]
@@ -182,8 +191,11 @@ class Table:
         delimiter = self.delimiter.strip(" ") or None
         rows = np.loadtxt(lines, fields, None, delimiter, usecols=used, ndmin=1, quotechar='"')
         columns = {place: rows[str(place)] for place in kinds}
-        too_large = (not (np.abs(cells) <= LARGEST_NUMBER).all() for cells in columns.values() if cells.dtype != object)
-        if len(rows) < len(lines) or any(too_large) or self.delimiter * (len(self.names) - 1) in lines:
+        if (
+            len(rows) < len(lines)
+            or any(map(_overflows, columns.values()))
+            or self.delimiter * (len(self.names) - 1) in lines
+        ):
             raise ValueError
         return columns
 
@@ -192,6 +204,12 @@ class Table:
         if len(cells) < self.needed or "".join(cells[width:]).strip():
             return None
         return cells[:width] + [""] * (width - len(cells))
+
+
+def _overflows(cells: np.ndarray) -> bool:
+    if cells.dtype == PACKED:
+        return bool(cells[:, None].view(np.uint8)[:, -1].any())
+    return cells.dtype != _TEXT and not (np.abs(cells) <= LARGEST_NUMBER).all()
 
 
 def looks_cut(cell: str, above: str) -> bool:

@@ -8,13 +8,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
-from itertools import repeat
-from operator import sub
 
 import numpy as np
 
-from pirtrack.formats.cells import BLANKS, Numbers, mended, words
+from pirtrack.formats.cells import BLANKS, Numbers, unpacked, words
 from pirtrack.formats.clock import DAY, EPOCH, Clock, TimeOptions
+from pirtrack.formats.date_columns import seconds_by_day
 from pirtrack.formats.dates import SPELLED, AmbiguousDateError, Dates, time_zone
 from pirtrack.formats.text_file import TextFile
 
@@ -116,28 +115,29 @@ class TimeReader:
         if self.numeric:
             times = self._numbers.read(cells, refuse) / self.per_second
             for row in np.flatnonzero(np.isnan(times)).tolist():
-                if cells[row].strip().lower() in BLANKS:
+                if str(cells[row]).strip().lower() in BLANKS:
                     refuse(row, ValueError("has no time"))
         else:
-            times = self._dated((cells if self.clock.dated else _ANY_DAY + cells).tolist(), refuse)
+            times = self._dated(cells, refuse)
         for row in np.flatnonzero(np.abs(times) > (LARGEST_TIME_S if self.numeric else LARGEST_DATE_S)).tolist():
-            refuse(row, ValueError(f"{str(cells[row])[:40]!r} is not a time"))
+            refuse(row, ValueError(f"{unpacked(cells[row])[:40]!r} is not a time"))
             times[row] = math.nan
         return times
 
-    def _dated(self, cells: list[str], refuse: Callable[[int, ValueError], None]) -> np.ndarray:
-        def spelled(row: int) -> float:
+    def _dated(self, cells: np.ndarray, refuse: Callable[[int, ValueError], None]) -> np.ndarray:
+        times = seconds_by_day(cells, lambda cell: self._moment(cell) - self._epoch)
+        for row in np.flatnonzero(np.isnan(times)).tolist():
             try:
-                moment = self._dates.moment(cells[row])
+                moment = self._moment(unpacked(cells[row]))
                 if (moment.tzinfo is None) != (self._epoch.tzinfo is None):
                     moment = self._like_the_others(moment)
-                return (moment - self._epoch).total_seconds()
+                times[row] = (moment - self._epoch).total_seconds()
             except ValueError as cause:
                 refuse(row, cause)
-                return math.nan
+        return times
 
-        spans = map(sub, map(datetime.fromisoformat, cells), repeat(self._epoch))
-        return np.array(mended(map(timedelta.total_seconds, spans), spelled), float)
+    def _moment(self, cell: str) -> datetime:
+        return self._dates.moment(cell if self.clock.dated else _ANY_DAY + cell)
 
     def _like_the_others(self, moment: datetime) -> datetime:
         if not self._zone:
