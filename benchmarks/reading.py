@@ -18,11 +18,13 @@ from pirtrack.frames import Frame, Person
 
 OURS = "from pirtrack.formats.recording import read_recording\nfor _ in read_recording(sys.argv[1]): pass"
 TRACKS = "from pirtrack.formats.tracks import read_tracks\nread_tracks(sys.argv[1])"
-PANDAS_DATED = "import pandas\nlog = pandas.read_csv(sys.argv[1], parse_dates=[{0!r}]).sort_values({0!r})"
+PANDAS_DATED = "import pandas\nlog = pandas.read_csv(sys.argv[1], parse_dates=[2]{}).sort_values('last_changed')"
+PANDAS_SAMPLES = "import pandas\npandas.read_csv(sys.argv[1], parse_dates=[0])"
 EVENTS = """
 from pirtrack.readings import Event
 times = (log.last_changed - pandas.Timestamp(0, tz="UTC")).dt.total_seconds()
 for _ in map(Event, times.tolist(), log.entity_id.tolist(), (log.state == "on").tolist()): pass"""
+AMERICAN = "%m/%d/%Y %I:%M:%S %p"
 START = np.datetime64("2026-01-01T00:00:00.000")
 
 
@@ -42,11 +44,12 @@ def samples(count: int, form: str) -> Iterator[str]:
 
 def events(count: int, form: str) -> Iterator[str]:
     random = np.random.default_rng(0)
-    yield "entity_id,state,last_changed\n" if form == "history" else ""
+    yield "entity_id,state,last_changed\n" if form != "casas" else ""
     for part in range(30):
-        if form == "history":
-            dates = np.datetime_as_string(START + random.integers(1, 900_000, count // 30).cumsum()).tolist()
-            yield "".join(f"binary_sensor.motion_{part},{('on', 'off')[k % 2]},{t}Z\n" for k, t in enumerate(dates))
+        if form != "casas":
+            moments = (START + random.integers(1, 900_000, count // 30).cumsum()).tolist()
+            dates = [f"{t.isoformat('T', 'milliseconds')}Z" if form == "history" else f"{t:{form}}" for t in moments]
+            yield "".join(f"binary_sensor.motion_{part},{('on', 'off')[k % 2]},{t}\n" for k, t in enumerate(dates))
         else:
             dates = np.datetime_as_string(START + 15_001 * (part * (count // 30) + np.arange(count // 30))).tolist()
             yield "".join(f"{t[:10]} {t[11:]} M{k % 29} {('ON', 'OFF')[k % 2]}\n" for k, t in enumerate(dates))
@@ -57,13 +60,14 @@ def run(quick: bool) -> Iterator[Figure]:
         print("  skipped: peak memory is read from /proc")
         return
     day, year = (20_000, 20_000) if quick else (4_320_000, 2_000_000)
-    history = PANDAS_DATED.format("last_changed")
+    history, american = PANDAS_DATED.format(""), PANDAS_DATED.format(f", date_format={AMERICAN!r}")
     cases = [
         (f"{day:,} samples", samples(day, "seconds"), {"pandas": PANDAS}),
         (f"{year:,} events", events(year, "history"), {"pandas": history, "pandas, then events": history + EVENTS}),
-        (f"{day // 10:,} dated samples", samples(day // 10, "dated"), {}),
-        (f"{day // 10:,} lines of Serial Monitor text", samples(day // 10, "serial"), {}),
-        (f"CASAS log of {year // 10:,} events", events(year // 10, "casas"), {}),
+        (f"{year // 4:,} events, US dates", events(year // 4, AMERICAN), {"pandas": american}),
+        (f"{day // 10:,} dated samples", samples(day // 10, "dated"), {"pandas": PANDAS_SAMPLES}),
+        (f"{day // 10:,} Serial Monitor lines", samples(day // 10, "serial"), {}),
+        (f"{year // 10:,} CASAS events", events(year // 10, "casas"), {}),
     ]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "recording"
@@ -72,7 +76,7 @@ def run(quick: bool) -> Iterator[Figure]:
                 file.writelines(text)
             for reader, code in {"pirtrack": OURS, **peers}.items():
                 seconds, megabytes = cost(code, path, repeats=1 if quick else 2)
-                yield Figure(name, f"{seconds:.1f} s, {megabytes:.0f} MB", column=reader if peers else "")
+                yield Figure(name, f"{seconds:.1f} s, {megabytes:.0f} MB", column=reader)
         count = day // 50
         frames = [Frame(k / 10, tuple(Person(n, k % 7 / 3, n / 3, "hall") for n in (1, 2)), 0.9) for k in range(count)]
         start = time.process_time()

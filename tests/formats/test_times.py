@@ -63,6 +63,13 @@ def test_an_impossible_date_costs_only_its_own_line(read, stamp):
     assert "line 3: skipped" in found.warnings[0]
 
 
+@pytest.mark.parametrize("second", [";-", "[UTC];[on/off]", "2026-03-;off"])
+def test_units_or_damage_below_the_header_are_not_taken_for_it(read, second):
+    found = read(f"time;pir\n{second}\n2026-03-14 13:05:09.25;off\n")
+    assert found.events == [(MOMENT, "pir", False)]
+    assert "line 2: skipped" in found.warnings[0]
+
+
 def test_a_date_and_a_time_in_two_columns(read):
     assert times(read(log("14.03.2026;13:05:09,25", header="Date;Time"))) == [MOMENT]
 

@@ -77,7 +77,7 @@ def history_columns(table: Table, ids: SensorIds, options: TimeOptions) -> tuple
     times, usual_state = table.time_columns(options.time_column), table.find(*STATE_COLUMNS)
     free = [place for place in range(len(table.names)) if place not in (*times, name, state)]
     if name is None:
-        name = _sensor_column(table, ids, free, has_state=state is not None or usual_state is not None)
+        name = _sensor_column(table, ids, times[-1], free, has_state=state is not None or usual_state is not None)
     if name is None:
         return None
     if state is None:
@@ -91,12 +91,13 @@ def history_columns(table: Table, ids: SensorIds, options: TimeOptions) -> tuple
     return name, state
 
 
-def _sensor_column(table: Table, ids: SensorIds, free: list[int], has_state: bool) -> int | None:
+def _sensor_column(table: Table, ids: SensorIds, time: int, free: list[int], has_state: bool) -> int | None:
     """By the sensors in it, by its name, or as the most varied text beside one column of states or none."""
     usual = table.find(*SENSOR_COLUMNS)
     if (usual is None or not has_state) and any(map(ids.is_wanted, table.names)):
         return None
-    cells = {place: {cell_text(cell) for cell in table.opening[:, place]} - BLANKS for place in free}
+    timed = [row for row in table.opening.tolist() if _is_value(row[time])]  # not a row of units
+    cells = {place: {cell_text(row[place]) for row in timed} - BLANKS for place in free}
     stated = [place for place, own in cells.items() if own and all(map(ids.is_state, own))]
     texts = [place for place, own in cells.items() if place not in stated and not any(map(_is_value, own))]
     listed = [place for place in (usual, *texts) if place in cells and any(map(ids.is_wanted, cells[place]))]

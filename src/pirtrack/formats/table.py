@@ -231,6 +231,8 @@ def header_at(text: TextFile, index: int, key_columns: Callable[[Table], Sequenc
             cell = cells[keys[-1]] if len(cells) >= max(min(len(table.names), 3), max(keys) + 1) > 1 else ""
             if is_number(cell) or is_spelled(cell):
                 return table
+            if len(cells) == len(table.names) and is_time_name(table.names[keys[-1]]) and not cell[:1].isalpha():
+                continue  # units, or a damaged row
             if any(key_columns(Table(text, below, other)) for other in DELIMITERS if other in line):
                 break  # that was a title, and this is the header
         if not rows and len(table.names) > 1:
