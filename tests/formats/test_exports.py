@@ -1,5 +1,6 @@
 """What building systems, spreadsheets and Home Assistant's recorder hand over."""
 
+import gc
 import gzip
 import io
 import sqlite3
@@ -11,6 +12,7 @@ import pytest
 from openpyxl import Workbook
 
 from pirtrack.errors import InputError
+from pirtrack.formats.recording import read_recording
 from pirtrack.site import Site
 
 START = datetime(2026, 3, 14)
@@ -194,3 +196,13 @@ def test_the_recorder_gives_changes_of_state_only(read, tmp_path):
 def test_what_cannot_be_unpacked_is_named_for_what_it_is(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_zip_is_closed_with_its_recording(tmp_path):
+    (path := tmp_path / "logs.zip").write_bytes(EXPORTS["zip"])
+    recording = read_recording(path)
+    gc.collect()
+    assert recording.clock.dated
+    del recording
+    gc.collect()

@@ -7,6 +7,7 @@ import gzip
 import io
 import os
 import sys
+import weakref
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -97,6 +98,8 @@ def _members(name: str, archive: ZipFile) -> list[Part]:
     members = [m for m in archive.infolist() if not m.is_dir() and not PurePath(m.filename).name.startswith(".")]
     if not 0 < len(members) <= MAX_ZIP_MEMBERS:
         raise InputError(f"{name}: holds {len(members):,} files, and a zip may hold 1 to {MAX_ZIP_MEMBERS:,}")
+    if archive.fp:
+        weakref.finalize(archive, archive.fp.close)  # members are read later, and perhaps never to their end
     parts = []
     for member in members:
         own, path = f"{name}/{member.filename}", PurePath(member.filename)
