@@ -9,8 +9,7 @@ many who hurry through, so each step that it saw stands for some more that it di
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +27,7 @@ PASSAGE_Z = 1.5
 """The head start of a door to a hall or a landing, which decides while there is little evidence."""
 BLIND_S = 5.0
 """A sensor that has just fired does not fire again, so its motion may have gone on this much longer."""
+_LONGEST_S = BLIND_S + max(longest for _, longest in STEPS_S)
 MAX_ORIGINS = 32
 """Of more rooms that fall still at once, the latest are considered."""
 SURE_Z, LIKELY_Z = 4.0, 2.0
@@ -49,43 +49,28 @@ class Link(NamedTuple):
 
 
 class _Steps(NamedTuple):
-    """Arrays with an entry for each step between two places. Those that chance gives have a negative weight."""
+    """Every step between two places, in order of arrival. Those that chance gives have a negative weight."""
 
+    pair: np.ndarray
+    """Its column of `pairs`."""
     left: np.ndarray
     arrived: np.ndarray
     weight: np.ndarray
+    pairs: np.ndarray
+    """(2, pair): the numbers of each two places with more steps than chance gives, both ways together."""
 
-    @property
-    def number(self) -> float:
-        return float(self.weight.sum())
+    def totals(self, rows: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """For each pair, the number of these steps beyond chance, and its variance."""
+        pair, weight, size = self.pair[rows], self.weight[rows], self.pairs.shape[1]
+        return np.bincount(pair, weight, size), np.bincount(pair, weight**2, size)
 
-    @property
-    def z(self) -> float:
-        """Standard deviations above chance."""
-        return self.number / float(np.sqrt(np.square(self.weight).sum() + 1))
-
-
-class _Sightings(NamedTuple):
-    """What a third place saw of the steps between two."""
-
-    number: float
-    variance: float
-    by_chance: float
-
-    @classmethod
-    def of(cls, steps: _Steps, between: Motion) -> _Sightings:
-        shifts = np.array([0.0, *BUSY_SHIFTS_S])[:, None]
-        seen = between.any_within(steps.left - BLIND_S + shifts, steps.arrived + shifts)
-        number, *by_chance = (seen @ steps.weight).tolist()
-        return cls(number, float(seen[0] @ np.square(steps.weight)), sum(by_chance) / len(by_chance))
-
-    @property
-    def passed(self) -> float:
-        return max(self.number - self.by_chance, 0.0)
-
-    @property
-    def shows_passing(self) -> bool:
-        return self.passed > LIKELY_Z * math.sqrt(self.variance + 1)
+    def during(self, motion: Motion, shift: float, wanted: np.ndarray) -> np.ndarray:
+        """The steps of the wanted pairs that, moved by `shift`, have some of this motion in them."""
+        starts, ends = motion.bridged(_LONGEST_S + 2)
+        first, last = (np.searchsorted(self.arrived, t - shift) for t in (starts - 1, ends + _LONGEST_S + 1))
+        rows = _ranges(first, last)
+        rows = rows[wanted[self.pair[rows]]]
+        return rows[motion.any_within(self.left[rows] - BLIND_S + shift, self.arrived[rows] + shift)]
 
 
 class _Evidence(NamedTuple):
@@ -120,58 +105,61 @@ def _evidence(
     motion: Mapping[str, Motion], passages: set[str], lags: tuple[float, float], pause_s: float
 ) -> Iterator[_Evidence]:
     """For each pair: the steps that did not lead through the likeliest place between them."""
-    steps, near = _steps(motion, lags, pause_s), defaultdict(set)
-    for (a, b), each in steps.items():
-        if each.z > LIKELY_Z:
-            near[a].add(b)
-            near[b].add(a)
-    sightings, detection = defaultdict[Pair, dict[str, _Sightings]](dict), dict[str, float]()
-    for (a, b), each in steps.items():
-        beside_both = near[a] & near[b]
-        further = (near[a] | near[b] | passages) - {a, b} if b in near[a] else set()
-        for between in sorted(beside_both | further):
-            seen = _Sightings.of(each, motion[between])
-            if between in beside_both or seen.shows_passing:
-                sightings[a, b][between] = seen
-            # A passage's sensor is judged by the pair of whose steps it saw most: those have no other way.
-            if between in passages and seen.shows_passing and b in near[a]:
-                share = seen.passed / max(each.number - seen.by_chance + FEW_STEPS, seen.passed)
-                detection[between] = max(share, detection.get(between, LEAST_DETECTION))
-    for pair, each in steps.items():
-        every = _Evidence(pair, each.number, float(np.square(each.weight).sum()), each.number)
-        rest = (
-            every._replace(
-                number=every.number - seen.number - seen.passed * (1 / detection.get(between, 1.0) - 1),
-                variance=every.variance - seen.variance,
-            )
-            for between, seen in sightings[pair].items()
-        )
-        yield min([every, *rest], key=lambda direct: direct.number)
-
-
-def _steps(motion: Mapping[str, Motion], lags: tuple[float, float], pause_s: float) -> dict[Pair, _Steps]:
-    """For each pair of places with more steps than chance gives, both ways together."""
     names = sorted(motion)
-    stays = [motion[name].bridged(pause_s) for name in names]
-    place = np.repeat(np.arange(len(names)), [len(each.starts) for each in stays])
+    steps = _steps([motion[name].bridged(pause_s) for name in names], lags)
+    (a, b), (total, total_variance) = steps.pairs, steps.totals()
+    is_likely, near = _z(total, total_variance) > LIKELY_Z, np.zeros((len(names), len(names)), bool)
+    near[a, b] = near[b, a] = is_likely
+    direct, variance = total.copy(), total_variance.copy()
+    for place, name in enumerate(names):
+        beside_a, beside_b = near[place, a], near[place, b]
+        further = is_likely & (beside_a | beside_b | (name in passages)) & (a != place) & (b != place)
+        (seen, seen_variance), *shifted = (
+            steps.totals(steps.during(motion[name], shift, further | beside_a & beside_b))
+            for shift in (0.0, *BUSY_SHIFTS_S)
+        )
+        by_chance = np.mean([number for number, _ in shifted], axis=0)
+        passed = np.maximum(seen - by_chance, 0)
+        shows_passing, detection = _z(passed, seen_variance) > LIKELY_Z, 1.0
+        # A passage's sensor is judged by the pair of whose steps it saw most: those have no other way.
+        if name in passages and (through := shows_passing & is_likely).any():
+            shares = passed[through] / np.maximum(total - by_chance + FEW_STEPS, passed)[through]
+            detection = max(shares.max(), LEAST_DETECTION)
+        rest = total - seen - passed * (1 / detection - 1)
+        fewer = (rest < direct) & (shows_passing | beside_a & beside_b)
+        direct[fewer], variance[fewer] = rest[fewer], (total_variance - seen_variance)[fewer]
+    for one, other, *figures in zip(*(each.tolist() for each in (a, b, direct, variance, total)), strict=True):
+        yield _Evidence((names[one], names[other]), *figures)
+
+
+def _steps(stays: Sequence[Motion], lags: tuple[float, float]) -> _Steps:
+    place = np.repeat(np.arange(len(stays)), [len(each.starts) for each in stays])
     starts, ends = (np.concatenate(times) for times in zip(*stays, strict=True))
     by_end = np.argsort(ends)
     columns = []
     for shift in (0.0, *CHANCE_SHIFTS_S):
         first, last = (np.searchsorted(ends[by_end], starts + shift - lag) for lag in reversed(lags))
-        origins = np.minimum(last - first, MAX_ORIGINS)
-        to = np.repeat(np.arange(len(starts)), origins)
-        origin = by_end[np.repeat(last - np.cumsum(origins), origins) + np.arange(len(to))]
+        first = np.maximum(first, last - MAX_ORIGINS)
+        origin, to = by_end[_ranges(first, last)], np.repeat(np.arange(len(starts)), last - first)
         onward = (place[origin] != place[to]) & (starts[origin] <= starts[to] + shift)
         origin, to = origin[onward], to[onward]
-        pair = np.minimum(place[origin], place[to]) * len(names) + np.maximum(place[origin], place[to])
+        code = np.minimum(place[origin], place[to]) * len(stays) + np.maximum(place[origin], place[to])
         weight = np.full(len(to), -1 / len(CHANCE_SHIFTS_S) if shift else 1.0)
-        columns.append((pair, ends[origin] - shift, starts[to], weight))
-    pair, left, arrived, weight = map(np.concatenate, zip(*columns, strict=True))
-    order = np.argsort(pair, kind="stable")
-    pairs, firsts = np.unique(pair[order], return_index=True)
-    return {
-        (names[code // len(names)], names[code % len(names)]): _Steps(left[rows], arrived[rows], weight[rows])
-        for code, rows in zip(pairs.tolist(), np.split(order, firsts[1:]), strict=False)
-        if weight[rows].sum() > 0
-    }
+        columns.append((code, ends[origin] - shift, starts[to], weight))
+    code, left, arrived, weight = map(np.concatenate, zip(*columns, strict=True))
+    above_chance = np.bincount(code, weight) > 0
+    rows = np.flatnonzero(above_chance[code])
+    rows = rows[np.argsort(arrived[rows])]
+    pairs = np.array(np.divmod(np.flatnonzero(above_chance), len(stays)))
+    return _Steps((above_chance.cumsum() - 1)[code[rows]], left[rows], arrived[rows], weight[rows], pairs)
+
+
+def _z(number: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Standard deviations above chance."""
+    return number / np.sqrt(variance + 1)
+
+
+def _ranges(first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """Every `range(first, last)`, end to end."""
+    lengths = last - first
+    return np.repeat(last - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
