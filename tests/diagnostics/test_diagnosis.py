@@ -64,3 +64,8 @@ def test_the_command_needs_no_site(pirtrack, tmp_path):
     done = pirtrack("inspect", "-", "--plot", "a.svg", stdin="time,good,flat,pir\n" + rows)
     assert "good good ok 50.0 Hz" in " ".join(done.stdout.split()) and "flat\n  It never changes" in done.stdout
     assert "<!-- pir -->" in (tmp_path / "a.svg").read_text()
+
+
+def test_a_sensor_that_only_recognises_walkers_is_judged_too():
+    found = Diagnosis([Readings({"who": lively(1, TIMES[:1000])})], load_site("house")).sensors["who"]
+    assert (found.count, found.changes[-1][1]) == (1000, Condition.OK)

@@ -105,10 +105,8 @@ class Diagnosis:
         self._rooms: list[tuple[list[str], Conditioner]] = []
         self._monitor = SwitchMonitor(())
         self._excerpts = Excerpts()
-        for sensor in site.sensors if site else ():
-            self._meet(sensor.id, sensor.kind)
-        for sensors in site.analog_rooms.values() if site else ():
-            self._add_room({sensor.id: sensor.full_scale for sensor in sensors})
+        if site:
+            self._expect(site)
         with warnings.catch_warnings():
             if site is None:
                 warnings.filterwarnings("ignore", ".*do not fit full_scale", InputWarning)
@@ -125,6 +123,14 @@ class Diagnosis:
         for findings in self.sensors.values():
             if not len(findings.trace):
                 findings.changes = [(self.start, Condition.UNAVAILABLE)]
+
+    def _expect(self, site: Site) -> None:
+        for sensor in site.sensors:
+            self._meet(sensor.id, sensor.kind)
+            if sensor.kind == "analog" and sensor.room not in site.analog_rooms:  # it only recognises walkers
+                self._add_room({sensor.id: sensor.full_scale})
+        for sensors in site.analog_rooms.values():
+            self._add_room({sensor.id: sensor.full_scale for sensor in sensors})
 
     def _meet(self, sensor: str, kind: str) -> None:
         self.sensors[sensor] = Findings(kind)
