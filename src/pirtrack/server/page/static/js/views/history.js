@@ -1,8 +1,9 @@
 // Any past period: a replay, a heat map, each room's timeline, and dwell by room and zone.
 
-import { address, get, latestOnly } from "../api.js";
+import { get, latestOnly } from "../api.js";
 import { h, icon, setText, show } from "../dom.js";
-import { counted, duration, moment, period as periodText, timeZone } from "../format.js";
+import { counted, duration, moment, period as periodText } from "../format.js";
+import { downloads } from "../history/downloads.js";
 import { paintHeat } from "../history/heat.js";
 import { periodChooser } from "../history/period.js";
 import { Player } from "../history/player.js";
@@ -15,7 +16,6 @@ import { card, empty, iconButton, note, select, toggle } from "../widgets.js";
 
 const SPEEDS = [1, 4, 15, 60, 600, 3600].map((speed) => [speed, `${speed}×`]);
 const BUCKETS = 720;
-const DOWNLOADS = { "rooms.csv": "Rooms", "tracks.csv": "Tracks" };
 
 const summarise = latestOnly(({ start, end }) =>
   Promise.all([
@@ -32,7 +32,7 @@ export async function historyView(signal, preset) {
   floor.draw(server.site, server.picture);
   floor.element.classList.add("heated", "watched");
   const replay = controls(floor, signal);
-  const [dwellCards, downloads, gaps, title] = [h(".stack"), h(".row.even"), h("p.advice"), h("strong")];
+  const [dwellCards, files, gaps, title] = [h(".stack"), downloads(), h("p.advice"), h("strong")];
   const legend = floor.element.appendChild(h(".legend.floating"));
   floor.chips.append(toggle("Heat map", true, (on) => floor.element.classList.toggle("unmapped", !on), "heat"));
   let repaint;
@@ -47,14 +47,7 @@ export async function historyView(signal, preset) {
     show(dwellCards, dwellCard("rooms", dwell, choose("rooms")), dwellCard("zones", dwell, choose("zones")));
     setText(title, periodText(period.start, period.end));
     setText(gaps, shortfall(period, dwell));
-    const link = ([file, label]) =>
-      h(
-        "a.button.plain",
-        { download: "", href: address(`history/${file}`, { ...period, zone: timeZone }) },
-        icon("download"),
-        label,
-      );
-    show(downloads, Object.entries(DOWNLOADS).map(link));
+    files.offer(dwell.watched ? period : null);
   }
   floor.addEventListener("storey", () => (repaint?.(), replay.player.seek(replay.player.time)));
 
@@ -62,12 +55,11 @@ export async function historyView(signal, preset) {
   const usual = server.site.sensor.some(({ kind }) => kind === "analog") ? "hour" : "day";
   const chooser = periodChooser(preset || usual, showPeriod, signal);
   const periodCard = h("section.card.period", {}, title, chooser, gaps);
-  const downloadCard = card("Download", downloads, note(`Times are in ${timeZone}.`));
   return h(
     ".split.past",
     {},
     h(".column", {}, floor.element, replay.element),
-    h("aside", {}, periodCard, dwellCards, downloadCard),
+    h("aside", {}, periodCard, dwellCards, files.element),
   );
 }
 
