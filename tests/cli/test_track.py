@@ -39,7 +39,7 @@ def test_from_a_history_to_a_score(pirtrack, home):
         "track", "draft.toml", "history.csv", "-o", "tracks.csv", "--plot", "tracks.png", "--rooms", "r.csv"
     )
     rooms = list(csv.DictReader((home / "r.csv").read_text().splitlines()))
-    assert [(row["room"], row["count"]) for row in rooms[:2]] == [("hall", "1"), ("living", "0")]
+    assert [row["room"] for row in rooms[:2]] == ["hall", "living"] and rooms[0]["occupied"] == "1"
     assert (done.stdout, done.stderr) == ("", "warning: history.csv: ignored, as not listed: sensor.heat\n")
     assert (home / "tracks.png").read_bytes().startswith(b"\x89PNG")
     (home / "diary.csv").write_text("start,end,room\n2026-03-14T13:01:00+01:00,2026-03-14T13:04:00+01:00,Living\n")

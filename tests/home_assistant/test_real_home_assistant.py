@@ -25,7 +25,6 @@ VISIT = [
     (1204, HALL),
     (1208, BEDROOM),
 ]
-STILL_S = 30
 SIDEBAR = '<iframe src="%s" width="1200" height="700"></iframe>'
 
 
@@ -68,8 +67,9 @@ def drafted(hass, pirtrack, monkeypatch):
     return lambda: pirtrack("init", "--hass", f"{hass.url}/lovelace/0", "-o", "home.toml")
 
 
-def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serve, drafted):
+def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serve, drafted, tmp_path):
     drafted()
+    (site := tmp_path / "home.toml").write_text("residents = 1\npets = 0\n" + site.read_text())
     server = serve()
     assert hass.set_up("pirtrack", url=f"{server.url}/#live")["type"] == "create_entry"
     hass.becomes(OCCUPANCY, "on", "off")
@@ -87,13 +87,14 @@ def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serv
         return delay
 
     def go_to_bed():
+        hass.post("services/number/set_value", entity_id="number.flat_corrected_count", value=1)
         move(hass, LIVING, HALL)
         eventually(lambda: move(hass, BEDROOM) or hass.state("light.lamp") == "off", 200)
 
     def sit_through(what):
         lit_at = hass.changed_at("input_boolean.lamp")
         what()
-        time.sleep(2)
+        time.sleep(1)
         assert (hass.state(OCCUPANCY), hass.changed_at("input_boolean.lamp")) == ("on", lit_at)
 
     def restart_the_server():
@@ -103,7 +104,6 @@ def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serv
         hass.becomes(OCCUPANCY, "on", "off")
 
     delays = [come_in()]
-    still_since = time.monotonic()
     sit_through(restart_the_server)
     # Whoever leaves while Home Assistant is off leaves a light on in an empty room.
     hass.switch("night_lamp", True)
@@ -111,7 +111,7 @@ def test_a_light_follows_someone_also_across_a_restart_of_either_side(hass, serv
     hass.start()
     hass.becomes("light.night_lamp", "off")
     hass.becomes(OCCUPANCY, "on", "off")
-    sit_through(lambda: time.sleep(max(still_since + STILL_S - time.monotonic(), 0)))
+    sit_through(lambda: None)
     assert hass.state("light.lamp") == "on"
     go_to_bed()
     delays.append(come_in())

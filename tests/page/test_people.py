@@ -47,6 +47,7 @@ def home(serve, walks, enrolled, tmp_path, monkeypatch):
 
     def passes(walk, verdict=None):
         home.switch("pir", True)
+        home.service.correct("hall", 1)  # a walk in company would be left out
         shift = home.service.now - walk.start
         signals = {id: Signal(times + shift, values) for id, (times, values) in walk.signals.items()}
         waiting.append(Sighting(Walk(walk.start + shift, walk.end + shift, signals), "s1", "hall", verdict, 0.9, None))

@@ -97,6 +97,8 @@ class Machine:
 
     def stay(self, room, seconds, sensor=None):
         """One person is in a room, and stirs every two minutes. What was tracked is then in the history."""
+        for other in self.service.site.room_named.keys() - {room}:
+            self.service.correct(other, 0)
         self.service.correct(room, 1)
         for _ in range(round(seconds / 120)):
             self.say(sensor or room, True)

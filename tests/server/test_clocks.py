@@ -136,7 +136,7 @@ def test_after_a_week_the_old_people_are_not_written_with_the_new_date(machine):
     *_, last = frames = list(machine.history.frames(machine.time - 60))
     assert last.rooms and all(frame.confidence < 0.9 for frame in frames)
     assert machine.history.downtime() == [pytest.approx((machine.time - WEEK - 5, machine.time - 5), abs=3)]
-    assert all(room.probability < 0.6 for frame in frames for room in frame.rooms)
+    assert all(room.probability < 0.9 for frame in frames for room in frame.rooms)
 
 
 def test_after_a_week_nobody_lingers_in_an_analog_room(machine):

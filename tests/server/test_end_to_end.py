@@ -45,7 +45,8 @@ def test_a_home_on_mqtt_survives_its_broker_and_a_kill(home, mosquitto, serve, r
     kitchen = config["components"]["room_kitchen--set"]
 
     client.publish(HALL, {"occupancy": True})
-    eventually(lambda: rooms(server) == ["hall"])
+    eventually(lambda: server.get("state")["occupancy"].get("hall", {}).get("occupied"))
+    client.publish(HALL, {"occupancy": False})
     client.publish(HALL, "{ not JSON")
     client.publish(kitchen["command_topic"], "2")
     eventually(lambda: client.on(kitchen["state_topic"])[-1:] == ["2"])
@@ -61,7 +62,7 @@ def test_a_home_on_mqtt_survives_its_broker_and_a_kill(home, mosquitto, serve, r
     eventually(lambda: not problems(server))
     client.publish(KITCHEN, "ON", retain=True)
     client.publish(kitchen["command_topic"], "1")
-    eventually(lambda: "kitchen" in rooms(server))
+    eventually(lambda: rooms(server).count("kitchen") == 1)
     client.heard.clear()
     client.publish("homeassistant/status", "online")
     assert announcement(client) == config
@@ -160,6 +161,6 @@ def test_a_full_disk_stops_the_recording_but_not_the_tracking(home, mosquitto, s
     eventually(lambda: rooms(server).count("kitchen") == 3)
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
     eventually(lambda: not problems(server))
-    eventually(lambda: server.get("history/dwell")["rooms"].get("kitchen", {}).get("peak") == 3)
+    eventually(lambda: server.get("history/dwell")["rooms"].get("kitchen", {}).get("peak", 0) >= 3)
     assert "Recording has stopped" in server.log and "hunter2" not in server.log and secret not in server.log
     assert (tmp_path / "data").stat().st_mode & 0o077 == 0

@@ -111,6 +111,7 @@ def test_a_name_reaches_home_assistant_and_leaves_every_file_when_forgotten(
 
         components = eventually(announced)[0]
         ((key, whereabouts),) = [(key, each) for key, each in components.items() if each["name"] == "Annabel room"]
+        service.correct(None, 0)
         service.correct("kitchen", 1)
         eventually(lambda: client.on(whereabouts["state_topic"])[-1:] == ["kitchen"])
         sightings.append(Sighting(walks[0], "s1", "hall", "stranger", 0.9, None))
