@@ -8,7 +8,7 @@ from benchmarks._live import Client, eventually
 from pirtrack.formats.site_file import load_site
 from pirtrack.frames import Frame, Person, RoomState
 from pirtrack.server.home_assistant.discovery import Discovery
-from pirtrack.server.home_assistant.entities import Entities
+from pirtrack.server.home_assistant.entities import Entities, own_entities
 from pirtrack.server.service import Service
 from pirtrack.server.sources import broker as broker_module
 from pirtrack.server.sources.broker import Broker, BrokerLink
@@ -47,6 +47,11 @@ def test_names_that_look_alike_get_entities_and_topics_of_their_own(home):
     assert len(set(topics)) == 4 and all(topic.count("/") == 2 and "#" not in topic for topic in topics)
 
 
+@pytest.mark.parametrize("name", ["Home", "Дом"])
+def test_other_occupancy_sensors_are_not_taken_for_the_sites_own(name):
+    assert not own_entities(Site(name=name, room=[{"name": "кухня"}]))("aqara_occupancy")
+
+
 @pytest.fixture
 def linked(home, tmp_path, running):
     stopping, threads = threading.Event(), []
@@ -72,7 +77,7 @@ def test_a_cut_memo_of_the_entities_is_made_again_and_a_silent_broker_is_named(
     service = linked(broker.url)
     eventually(lambda: client.heard and memo.exists() and "room_hall--count" in memo.read_text())
     eventually(lambda: "has sent nothing" in str(service.problems()))
-    eventually(lambda: client.publish("zigbee2mqtt/Hall motion", {"occupancy": True}) or service.frame.people)
+    eventually(lambda: client.publish("zigbee2mqtt/Hall motion", {"occupancy": True}) or service.frame.rooms)
     eventually(lambda: "broker" not in str(service.problems()))
 
 

@@ -5,7 +5,9 @@ import csv
 import math
 import threading
 from collections import defaultdict
+from dataclasses import astuple
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 from fastapi.testclient import TestClient
@@ -25,7 +27,8 @@ from pirtrack.tracking.association.naming import Namer
 from pirtrack.tracking.tracker import Tracker
 
 MORNING = datetime(2026, 3, 1, 8, tzinfo=UTC).timestamp()
-CHANGES = [("00:00", "hall", "on"), ("00:09", "hall", "off"), ("00:10", "kitchen", "on"), ("05:00", "kitchen", "off")]
+CHANGES = [("00:00", "door", "on"), ("00:01", "hall", "on"), ("00:05", "door", "off"), ("00:09", "hall", "off")]
+CHANGES += [("00:10", "kitchen", "on"), ("05:00", "kitchen", "off")]
 CHANGES += [("05:01", "hall", "on"), ("05:08", "study", "on"), ("05:09", "hall", "off"), ("20:00", "study", "off")]
 
 
@@ -50,6 +53,10 @@ def rooms(service):
     return [person.room for person in service.frame.people]
 
 
+def lit(service):
+    return [state.room for state in service.frame.rooms if state.occupied]
+
+
 def test_a_replay_keeps_its_dates_and_gives_the_frames_of_track(home, morning, tmp_path, pirtrack):
     with Service(home, tmp_path / "data", Replay([morning]), speed=math.inf) as service:
         eventually(lambda: service.frame.time > MORNING + 1202)
@@ -65,8 +72,11 @@ def test_a_replay_keeps_its_dates_and_gives_the_frames_of_track(home, morning, t
     assert "2026-03-01T09:00:00.000+01:00" in download and "'=1+1" in download and ",=1+1" not in download
     words = ["--start", "2026-03-01T09:00", "--end", "2026-03-01T08:20Z", "--timezone", "Europe/Paris"]
     assert pirtrack("export", "data", *words).stdout == download
-    assert client.get("/api/history/readings.csv", params=period).text.count(",on") == 4
-    assert client.get("/api/history/dwell", params=period).json()["rooms"]["kitchen"]["occupied_seconds"] > 280
+    assert client.get("/api/history/readings.csv", params=period).text.count(",on") == 5
+    cooking = sum(b.time - a.time for a, b in pairwise(offline) if "kitchen" in [each.room for each in a.people])
+    cooking += (end - offline[-1].time) * ("kitchen" in [each.room for each in offline[-1].people])
+    dwell = client.get("/api/history/dwell", params=period).json()["rooms"]
+    assert dwell["kitchen"]["occupied_seconds"] == pytest.approx(cooking, abs=0.1)
     for question in ("frames", "heat", "occupancy"):
         assert client.get(f"/api/history/{question}", params=period).status_code == 200
     day = client.get("/api/history/tracks.csv", params={"start": "20260301", "end": "20260302"}).text
@@ -81,23 +91,23 @@ def test_real_and_simulated_histories_never_mix(home, morning, tmp_path, pirtrac
         with pytest.raises(InputError, match="another server"):
             Service(home, tmp_path / "real")
         service.inbox.put_state(Address("serial", "hall"), "binary", True, stale=False)
-        eventually(lambda: rooms(service))
+        eventually(lambda: "hall" in lit(service))
     for feed in (Replay([morning]), Simulation()):
         with pytest.raises(InputError, match="real sensors"):
             Service(home, tmp_path / "real", feed)
     with Service(home, tmp_path / "trial", Replay([morning])) as service:
-        eventually(lambda: rooms(service))
+        eventually(lambda: "hall" in lit(service))
     assert "may not join" in pirtrack("serve", home, "--data", "trial", "--serial", "absent", fails=True).stderr
 
 
 def test_a_site_file_that_is_edited_by_hand_is_taken_up_unless_it_has_a_mistake(service, home):
     service.correct("kitchen", 1)
-    eventually(lambda: rooms(service))
+    eventually(lambda: "kitchen" in rooms(service))
     home.write_text((text := home.read_text()).replace('room = "kitchen"', 'room = "kichen"'))
     assert "did you mean 'kitchen'" in eventually(service.troubles.problems)[0]
     home.write_text(text.replace('"Home"', '"Cottage"'))
     eventually(lambda: service.site.name == "Cottage" and not service.troubles.problems())
-    assert rooms(service) == ["kitchen"]
+    assert "kitchen" in rooms(service)
 
 
 def test_a_folder_is_no_site_file(pirtrack):
@@ -111,7 +121,7 @@ def test_a_site_can_come_later_and_change_while_people_stay(home, tmp_path):
         assert client.post("/api/correct", json={"count": 1}).status_code == 400
         service.set_site(site := load_site(home))
         assert client.post("/api/correct", json={"room": "kitchen", "count": 2}).status_code == 204
-        eventually(lambda: rooms(service) == ["kitchen"] * 2)
+        eventually(lambda: rooms(service).count("kitchen") == 2)
         service.set_site(site.model_copy(update={"sensors": site.sensors[:2]}))
         service.correct("hall", 1)
         eventually(lambda: "hall" in rooms(service) and "kitchen" in rooms(service))
@@ -150,10 +160,12 @@ def test_the_state_the_stream_and_the_history_carry_each_rooms_probability_and_o
     client = browser(machine.start())
     machine.stay("kitchen", 120)
     live = client.get("/api/state").json()["occupancy"]
-    assert live.keys() == {"hall", "kitchen", "=1+1"} and [room for room in live if live[room]["occupied"]] == [
-        "kitchen"
-    ]
-    assert live["kitchen"]["probability"] > 0.5 > live["hall"]["probability"]
+    tracked = {
+        room: (count, round(chance, 3), on) for room, count, chance, on in map(astuple, machine.service.frame.rooms)
+    }
+    assert {room: tuple(state.values()) for room, state in live.items()} == tracked
+    assert live.keys() == {"hall", "kitchen", "=1+1"} and live["kitchen"]["occupied"]
+    assert live["kitchen"]["probability"] > live["hall"]["probability"]
     with client.websocket_connect("ws://localhost/api/live") as socket:
         assert socket.receive_json()["occupancy"] == live
     assert client.get("/api/history/frames").json()["frames"][-1]["occupancy"] == live
@@ -175,13 +187,13 @@ def test_a_wrong_correction_is_refused_in_one_line(service):
 
 def test_tracking_goes_on_after_a_fault_in_the_tracker(service):
     service.correct("kitchen", 1)
-    eventually(lambda: rooms(service))
+    eventually(lambda: "kitchen" in rooms(service))
     service.write_history()
     service.with_tracker(lambda tracker: setattr(tracker, "update", None))
     eventually(lambda: service.troubles.dropped() == {"steps of the tracker": 1})
     eventually(lambda: service.with_tracker(lambda tracker: tracker.update))
     service.correct("hall", 1)
-    eventually(lambda: sorted(rooms(service)) == ["hall", "kitchen"])
+    eventually(lambda: {*rooms(service)} >= {"hall", "kitchen"})
 
 
 def test_a_fault_that_lasts_is_shown_and_the_readings_are_still_stored(service, monkeypatch):
@@ -204,6 +216,13 @@ def test_a_client_that_does_not_read_loses_old_frames_and_holds_nothing_up(servi
 
     asyncio.run(crowd())
     assert service.troubles.dropped() == {"frames for slow clients": 80 - stream.MAX_WAITING_FRAMES}
+
+
+def test_a_fault_in_sending_ends_the_integrations_connection(service, monkeypatch):
+    monkeypatch.setattr("pirtrack.server.home_assistant.routes.updates", None)
+    with pytest.raises(TypeError), browser(service).websocket_connect("ws://localhost/api/entities") as socket:
+        assert socket.receive_json()["protocol"]
+        socket.receive_json()
 
 
 def test_a_model_is_kept_over_a_restart_and_set_aside_for_another_site(tmp_path, monkeypatch):

@@ -154,10 +154,10 @@ class Enrolling:
             return
         if enrolment.known and enrolment.name not in gallery.people:
             everyone = {name: [walk.key for walk in walks] for name, walks in gallery.people.items()}
-            if not (heir := renamings({enrolment.name: enrolment.known}, everyone).get(enrolment.name)):
+            if not (new_name := renamings({enrolment.name: enrolment.known}, everyone).get(enrolment.name)):
                 self._keep(None)
                 return
-            enrolment.name, enrolment.known = heir, []
+            enrolment.name, enrolment.known = new_name, []
         if len(walks := gallery.people.get(enrolment.name, ())) != len(enrolment.known):
             enrolment.known = [walk.key for walk in walks]
             self._keep(enrolment)

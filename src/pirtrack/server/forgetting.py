@@ -54,7 +54,7 @@ def renamings(before: Enrolled, after: Enrolled) -> dict[str, str]:
     owners = {key: name for name, keys in after.items() for key in keys}
     renamed = {}
     for name in before.keys() - after.keys():
-        heir, *others = (owners.get(key) for key in before[name])
-        if heir and set(others) == {heir}:
-            renamed[name] = heir
+        new_name, *others = (owners.get(key) for key in before[name])
+        if new_name and set(others) == {new_name}:
+            renamed[name] = new_name
     return renamed

@@ -1,6 +1,5 @@
 """pirtrack export"""
 
-import math
 from datetime import UTC
 from pathlib import Path
 from typing import Annotated
@@ -29,17 +28,14 @@ def export(
     """Give any period of a server's history back, as tracks, as rooms or as a recording."""
     from pirtrack.formats.clock import Clock
     from pirtrack.formats.dates import time_zone
-    from pirtrack.server.history.export import export_readings, export_rooms, export_tracks, parse_time
+    from pirtrack.server.history.export import export_readings, export_rooms, export_tracks, parse_period
     from pirtrack.server.history.reader import History
 
     if readings and rooms:
         raise InputError("give --readings or --rooms, not both")
     spare_inputs([output], data.glob("history.sqlite*"))
     history, zone = History(data), time_zone(timezone)
-    first = parse_time(start, zone) if start else -math.inf
-    last = parse_time(end, zone) if end else math.inf
-    if first >= last:
-        raise InputError("--end is not after --start")
+    first, last = parse_period(start, end, zone)
     if (span := history.span()) is None:
         raise InputError(f"{data}: nothing has been recorded yet")
     if last <= span[0] or first > span[1]:

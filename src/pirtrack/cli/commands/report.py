@@ -52,10 +52,9 @@ def report(
     def period(naive: bool) -> tuple[float, float]:
         if not (start or end):
             return -math.inf, math.inf
-        from pirtrack.server.history.export import parse_time
+        from pirtrack.server.history.export import parse_period
 
-        own = UTC if naive else zone
-        return parse_time(start, own) if start else -math.inf, parse_time(end, own) if end else math.inf
+        return parse_period(start, end, UTC if naive else zone)
 
     with text_output(output) as file:
         with progress_bar("Reporting") as progress:

@@ -6,12 +6,14 @@ import asyncio
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, WebSocket
 
 from pirtrack.frames import Frame
 from pirtrack.server.api.shapes import frame_json
+from pirtrack.server.api.sockets import Clients
 from pirtrack.server.service import Service
 from pirtrack.server.sources.feeds import Simulation
 
@@ -21,40 +23,13 @@ PULSE_S = 0.2
 
 
 def router(service: Service) -> APIRouter:
-    routes, clients = APIRouter(), set[WebSocket]()
+    routes, clients = APIRouter(), Clients(MAX_CLIENTS)
 
     @routes.websocket("/api/live")
     async def live(socket: WebSocket, pulse: bool = False) -> None:
-        if len(clients) >= MAX_CLIENTS:
-            return await socket.close(1013)
-        clients.add(socket)
-        try:
-            await socket.accept()
-            jobs = [
-                _send_frames(service, socket),
-                _until_closed(socket),
-                *([_send_pulses(service, socket)] if pulse else []),
-            ]
-            tasks = [asyncio.create_task(job) for job in jobs]
-            try:
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for task in tasks:
-                    task.cancel()
-            for task in done:
-                # Sending to a client that has just left raises either.
-                with suppress(WebSocketDisconnect, RuntimeError):
-                    task.result()
-        finally:
-            clients.discard(socket)
-        return None
+        await clients.serve(socket, partial(_send_frames, service), *[partial(_send_pulses, service)] * pulse)
 
     return routes
-
-
-async def _until_closed(socket: WebSocket) -> None:
-    while (await socket.receive())["type"] != "websocket.disconnect":
-        pass
 
 
 async def _send_frames(service: Service, socket: WebSocket) -> None:

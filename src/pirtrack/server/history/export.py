@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -32,6 +33,14 @@ def parse_time(text: str, zone: tzinfo | None) -> float:
     if not 0 <= time < LATEST:
         raise InputError(f"{text[:40]!r} is not a time; write it like 2026-05-17T08:30, or as seconds since 1970")
     return time
+
+
+def parse_period(start: str | None, end: str | None, zone: tzinfo | None) -> tuple[float, float]:
+    """An end that is not given is open."""
+    first, last = parse_time(start, zone) if start else -math.inf, parse_time(end, zone) if end else math.inf
+    if first >= last:
+        raise InputError("the period's end is not after its start")
+    return first, last
 
 
 def export_tracks(history: History, file: TextIO, start: float, end: float, zone: tzinfo) -> None:

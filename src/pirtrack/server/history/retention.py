@@ -11,7 +11,7 @@ from pirtrack.server.history.summary import SPANS
 DAY_S = 86400
 FOR_EVER_DAYS = 36500
 """Stands for an infinite retention, which could not be shortened in proportion."""
-SUMMARY_PRIVILEGE = 20
+SUMMARY_TIMES_LONGER = 20
 """When room is short, summaries stay this many times longer than the frames that they came from."""
 
 
@@ -37,7 +37,7 @@ class Retention(NamedTuple):
                 share = max(share, min(recorded.age_of(oldest) / max(kept_s, 1), 1))
         while self.is_exceeded(database) and share * max(readings_s, frames_s) > 1:
             share *= 0.998
-            ages = share * readings_s, share * frames_s, min(share * SUMMARY_PRIVILEGE, 1) * frames_s
+            ages = share * readings_s, share * frames_s, min(share * SUMMARY_TIMES_LONGER, 1) * frames_s
             _delete_before(database, *map(recorded.time_of, ages))
         database.execute("DELETE FROM runs WHERE until < ?", (recorded.time_of(max(readings_s, frames_s)),))
 

@@ -118,7 +118,8 @@ class Entities:
 
 def own_entities(site: Site | None) -> Callable[[str], bool]:
     """Tells, from the part of its id after the dot, whether Home Assistant has an on/off entity from this site."""
-    entities = Entities(site).by_key.values() if site else ()
+    # Of a name in another script nothing is left here, and every `_occupancy` would pass for this site's.
+    entities = Entities(site).by_key.values() if site and _slug(site.name) else ()
     own = tuple(
         f"_{_slug(f'{site.name} {each.name}')}" for each in entities if site and each.platform == "binary_sensor"
     )

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
-from contextlib import aclosing, suppress
+from contextlib import aclosing
+from functools import partial
 from importlib.metadata import version
 
-from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, WebSocket
 
+from pirtrack.server.api.sockets import Clients
 from pirtrack.server.home_assistant.updates import server_id, updates
 from pirtrack.server.service import Service
 
@@ -16,34 +17,19 @@ MAX_CLIENTS = 10
 
 
 def router(service: Service) -> APIRouter:
-    routes, clients = APIRouter(), set[WebSocket]()
+    routes, clients = APIRouter(), Clients(MAX_CLIENTS)
 
     @routes.websocket("/api/entities")
     async def entities(socket: WebSocket) -> None:
-        if len(clients) >= MAX_CLIENTS:
-            return await socket.close(1013)
-        clients.add(socket)
-        try:
-            await socket.accept()
-            sending = asyncio.create_task(_send(service, socket))
-            try:
-                while (await socket.receive())["type"] != "websocket.disconnect":
-                    pass
-            finally:
-                sending.cancel()
-        finally:
-            clients.discard(socket)
-        return None
+        await clients.serve(socket, partial(_send, service))
 
     return routes
 
 
 async def _send(service: Service, socket: WebSocket) -> None:
-    # Sending to a client that has just left raises either.
-    with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.send_json({"protocol": PROTOCOL, "id": server_id(service.data), "version": version("pirtrack")})
-        async with aclosing(updates(service)) as news:
-            async for entities, is_first, states, strangers in news:
-                described = {key: entity._asdict() for key, entity in entities.by_key.items()} if is_first else None
-                site = {"name": entities.site_name, "entities": described} if is_first else {}
-                await socket.send_json({**site, "states": states, "strangers": strangers})
+    await socket.send_json({"protocol": PROTOCOL, "id": server_id(service.data), "version": version("pirtrack")})
+    async with aclosing(updates(service)) as news:
+        async for entities, is_first, states, strangers in news:
+            described = {key: entity._asdict() for key, entity in entities.by_key.items()} if is_first else None
+            site = {"name": entities.site_name, "entities": described} if is_first else {}
+            await socket.send_json({**site, "states": states, "strangers": strangers})

@@ -50,7 +50,7 @@ class Calibration:
         self._keeper.join()
         self.fits.close()
 
-    def ailing(self, room: str) -> list[str]:
+    def faults(self, room: str) -> list[str]:
         """What is wrong with the sensors that a walk is for."""
         health = self._service.health()
         conditions = {one.id: health[one.id].condition for one in self.site.analog_rooms[room] if one.id in health}
@@ -67,7 +67,7 @@ class Calibration:
                 if unknown := [spot for spot in step.spots if spot not in range(len(walk.spots))]:
                     raise InputError(f"there is no spot {unknown[0] + 1}")
                 match step.action:
-                    case "arrive" if self.ailing(room):
+                    case "arrive" if self.faults(room):
                         walk.pause(course)
                     case "arrive" if step.spots and step.spots == walk.ahead[:1]:  # else it has been tapped already
                         walk.arrive(course, now)

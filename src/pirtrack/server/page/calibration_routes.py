@@ -44,7 +44,7 @@ def router(service: Service) -> APIRouter:
             "seconds": walk.seconds,
             "dropped_seconds": walks.dropped_seconds(site, room),
             "outdated": room in walks.outdated(site),
-            "ailing": calibration.ailing(room),
+            "faults": calibration.faults(room),
             "cell": CELL_M,
             "cells": [[*cell, times] for cell, times in zip(cells.tolist(), passes.tolist(), strict=True)],
         }

@@ -42,30 +42,30 @@ class _Home(NamedTuple):
 
 def router(service: Service) -> APIRouter:
     routes, starting = APIRouter(prefix="/setup"), threading.Lock()
-    proof: Background | None = None
-    service.on_close(lambda: proof.cancel() if proof else None)
+    comparison: Background | None = None
+    service.on_close(lambda: comparison.cancel() if comparison else None)
     home: _Home | None = None
 
     @routes.post("")
     def draft(answers: Answers) -> dict[str, Any]:
         """Also starts the replay."""
-        from pirtrack.drafting.proof import compare_lights
+        from pirtrack.drafting.lights import compare_lights
 
-        nonlocal home, proof
+        nonlocal home, comparison
         if home is None or answers.read_again:
             home = _read(service)
         drafted = _drafted(home, answers)
         site = site_from_table(drafted["site"], "the site")
         if has_history := any(event.on for event in home.events):
             with starting:
-                if proof:
-                    proof.cancel()
-                proof = Background(compare_lights, site, home.events, max(home.read_at, home.events[-1].time))
+                if comparison:
+                    comparison.cancel()
+                comparison = Background(compare_lights, site, home.events, max(home.read_at, home.events[-1].time))
         return drafted | {"has_history": has_history}
 
-    @routes.get("/proof")
+    @routes.get("/lights")
     def replay() -> dict[str, Any] | None:
-        return proof.state if proof else None
+        return comparison.state if comparison else None
 
     return routes
 

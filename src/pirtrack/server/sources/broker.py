@@ -139,10 +139,10 @@ class BrokerLink:
                     self._retry_s = FIRST_RETRY_S
                     service.troubles.clear(self._subject)
                 subscribed, followed = wanted, situation
-            self._name_deafness(refused, time.monotonic() > silent_after)
+            self._report_silence(refused, time.monotonic() > silent_after)
             await asyncio.sleep(0.25)
 
-    def _name_deafness(self, refused: set[str], has_waited: bool) -> None:
+    def _report_silence(self, refused: set[str], has_waited: bool) -> None:
         topics, troubles = self._sensors.kinds.keys(), self._service.troubles
         if denied := sorted(refused & topics):
             troubles.report("subscriptions", f"{self._subject} does not let this user read {listing(denied)}.")

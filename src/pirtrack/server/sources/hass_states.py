@@ -9,7 +9,7 @@ import time
 from collections import deque
 from typing import TYPE_CHECKING, Any
 
-from pirtrack.drafting.proof import replayed
+from pirtrack.drafting.lights import replayed
 from pirtrack.formats.sensor_ids import listing
 from pirtrack.formats.states import state_of
 from pirtrack.progress import unwatched
@@ -101,7 +101,7 @@ class HassLink:
                 return  # a sensor may have been paired since
             site, browsing = service.site, self._is_browsed()
             if time.monotonic() > starts_until and checked != (checked := (len(present), id(site))):
-                self._name_the_missing(site, present)
+                self._report_missing(site, present)
             if event := hass.next_event(0.25):
                 present.update(event.get("a", ()))
                 present.difference_update(event.get("r", ()))
@@ -144,7 +144,7 @@ class HassLink:
         self._delivered[change.entity] = change.time
         self._inbox.put_state(Address(SOURCE, change.entity), kind, on, stale, moment)
 
-    def _name_the_missing(self, site: Site | None, present: set[str]) -> None:
+    def _report_missing(self, site: Site | None, present: set[str]) -> None:
         sensors = site.sensors if site else ()
         missing = [s.id for s in sensors if s.id not in present and (self._only_source or _is_only_here(s.id, s.topic))]
         advice = "If it was renamed there, choose it again in the editor."

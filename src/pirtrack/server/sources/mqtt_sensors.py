@@ -29,7 +29,7 @@ class MqttSensors:
         self._availability = Availability()
         self._last_said: dict[Address, bool | None] = {}
         self._understood: set[str] = set()
-        self._puzzles: dict[str, str] = {}
+        self._unreadable: dict[str, str] = {}
         """For each topic that has never made sense, why not."""
         self._clocks: dict[str, NodeClock] = defaultdict(NodeClock)
         self._last_batch: dict[str, float] = {}
@@ -41,14 +41,18 @@ class MqttSensors:
         unfit = [each.id for each in sensors if re.search(r"[+#\x00-\x1f\x7f-\x9f]", each.topic or "")]
         sentence = f"The topic of {listing(unfit)} has a wildcard or a control character. Give it in full."
         troubles.set("topics", bool(unfit), sentence)
-        deaf = [each.id for each in sensors if not each.topic and self._only_source]
+        lacking = [each.id for each in sensors if not each.topic and self._only_source]
         advice = "Give each its topic in the editor or, for Home Assistant's entities, start with --hass."
-        troubles.set("no topics", bool(deaf), f"The broker cannot deliver {listing(deaf)}: no topic is set. {advice}")
+        troubles.set(
+            "no topics",
+            bool(lacking),
+            f"The broker cannot deliver {listing(lacking)}: no topic is set. {advice}",
+        )
         self.kinds = {each.topic: each.kind for each in sensors if each.topic and each.id not in unfit}
         self._is_own = own_entities(site)
         self._availability.watch(topic for topic, kind in self.kinds.items() if kind != "analog")
-        self._puzzles.clear()
-        self._name_a_puzzle()
+        self._unreadable.clear()
+        self._report_unreadable()
         return {*self.kinds, *self._availability.speaks_for}
 
     def connected(self, connected: bool) -> None:
@@ -70,7 +74,7 @@ class MqttSensors:
         except ValueError as error:
             if kind and not isinstance(error, NoState):
                 self._inbox.troubles.drop("malformed messages")
-            self._puzzled(topic, str(error))
+            self._note_unreadable(topic, str(error))
             return
         labels = [*content.samples] if isinstance(content, Batch) else [state.label for state in content]
         if isinstance(content, Batch):
@@ -97,19 +101,21 @@ class MqttSensors:
     def _check_labels(self, topic: str, labels: list[str]) -> None:
         if any(self._inbox.is_bound(Address("mqtt", label, topic)) for label in labels):
             self._understood.add(topic)
-            self._puzzles.pop(topic, None)
-            self._name_a_puzzle()
+            self._unreadable.pop(topic, None)
+            self._report_unreadable()
         else:
-            self._puzzled(topic, f"they speak of {listing(labels)}, and no sensor with this topic has such an id")
+            self._note_unreadable(
+                topic, f"they speak of {listing(labels)}, and no sensor with this topic has such an id"
+            )
 
-    def _puzzled(self, topic: str, cause: str) -> None:
+    def _note_unreadable(self, topic: str, cause: str) -> None:
         """A stray message is only counted. A topic that has never made sense is set up wrongly, and is named."""
         if topic in self.kinds and topic not in self._understood:
-            self._puzzles.setdefault(topic, cause)
-            self._name_a_puzzle()
+            self._unreadable.setdefault(topic, cause)
+            self._report_unreadable()
 
-    def _name_a_puzzle(self) -> None:
-        topic, cause = next(iter(self._puzzles.items()), ("", ""))
+    def _report_unreadable(self) -> None:
+        topic, cause = next(iter(self._unreadable.items()), ("", ""))
         self._inbox.troubles.set("payloads", bool(topic), f"The messages on {topic!r} are not understood: {cause}.")
 
     def _receive_batch(self, topic: str, batch: Batch) -> None:

@@ -39,7 +39,7 @@ class SerialPort:
         self._inbox, self._pattern, self._board, self._baud, self._rate = inbox, pattern, board, baud, rate
         self._subject = f"Serial port {pattern}"
         self._identity: tuple[object, ...] | None = None
-        self._strangers: set[str] = set()
+        self._other_ports: set[str] = set()
         """Other ports that were there together with ours, and so cannot be it."""
 
     def __call__(self, stopping: threading.Event) -> None:
@@ -67,7 +67,7 @@ class SerialPort:
                     heard = time.monotonic()
                     if heard > check_at:
                         check_at = heard + RETRY_S
-                        self._name_strange_labels(lines.addresses)
+                        self._report_unknown_labels(lines.addresses)
                 elif time.monotonic() > heard + SILENCE_S:
                     advice = f"Check that the sketch is running, and that it uses {self._baud} baud."
                     troubles.report(self._subject, f"{self._subject} is open, but sends no readings. {advice}")
@@ -75,23 +75,23 @@ class SerialPort:
             lines.unplugged()
             raise
 
-    def _name_strange_labels(self, addresses: Collection[Address]) -> None:
-        strange = self._inbox.has_sensors and not any(map(self._inbox.is_bound, addresses))
+    def _report_unknown_labels(self, addresses: Collection[Address]) -> None:
+        unknown = self._inbox.has_sensors and not any(map(self._inbox.is_bound, addresses))
         labels = listing(address.label for address in addresses)
-        self._inbox.troubles.set(self._subject, strange, f"{self._subject} sends {labels}; no sensor has such an id.")
+        self._inbox.troubles.set(self._subject, unknown, f"{self._subject} sends {labels}; no sensor has such an id.")
 
     def _candidates(self) -> list[str]:
         """The board itself under whatever name it has now or, until it is known, what the pattern names."""
         ports = _usb_ports()
-        self._strangers &= ports.keys()
+        self._other_ports &= ports.keys()
         named = sorted(glob.glob(self._pattern)) if os.name == "posix" else [self._pattern]  # noqa: PTH207
-        twins = [path for path, identity in ports.items() if identity == self._identity]
-        return [path for path in twins or named if os.path.realpath(path) not in self._strangers]
+        same_board = [path for path, identity in ports.items() if identity == self._identity]
+        return [path for path in same_board or named if os.path.realpath(path) not in self._other_ports]
 
     def _remember(self, path: str) -> None:
         ports = _usb_ports()
         self._identity = ports.pop(os.path.realpath(path), None)
-        self._strangers = set(ports)
+        self._other_ports = set(ports)
 
 
 def _usb_ports() -> dict[str, tuple[object, ...]]:

@@ -8,7 +8,7 @@ import { storeyLabel, storeyOf } from "../plan/storeys.js";
 import { server } from "../server.js";
 import { badge, card } from "../widgets.js";
 import { correct } from "./corrections.js";
-import { isActive, isAiling } from "./reasons.js";
+import { isActive, isFaulty } from "./reasons.js";
 
 const MOST_DOTS = 5;
 
@@ -83,7 +83,7 @@ export function phoneList() {
   const list = h(".rows");
   const showList = refiller(list);
   function update(sensors) {
-    const isSound = (id) => sensors.some((health) => health.id === id && !isAiling(health));
+    const isSound = (id) => sensors.some((health) => health.id === id && !isFaulty(health));
     const states = phones.map(({ id }) => (isActive(id) ? "Home" : isSound(id) ? "Away" : "Unknown"));
     const row = ({ name }, n) =>
       h("div", {}, h("span.name", {}, name), badge(states[n], states[n] === "Home" ? "good" : "quiet"));

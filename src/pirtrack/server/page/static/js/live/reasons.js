@@ -7,7 +7,7 @@ import { server } from "../server.js";
 const ACTIVE = 0.15;
 
 export const isActive = (id) => server.pulse.activity[id] > ACTIVE;
-export const isAiling = ({ condition }) => !["ok", "warming up"].includes(condition);
+export const isFaulty = ({ condition }) => !["ok", "warming up"].includes(condition);
 
 export class Reasons {
   #health = new Map();
@@ -33,7 +33,7 @@ export class Reasons {
   of(room, { people, occupied }) {
     if (!occupied) return "";
     const all = this.sensorsIn.get(room) ?? [];
-    const sound = all.filter(({ id }) => !this.#health.has(id) || !isAiling(this.#health.get(id)));
+    const sound = all.filter(({ id }) => !this.#health.has(id) || !isFaulty(this.#health.get(id)));
     const active = sound.filter(({ id }) => isActive(id));
     if (active.length) return `${listed([...new Set(active.map(signOf))])} now`;
     if (!all.length) return "no sensor here; judged from the rooms around";

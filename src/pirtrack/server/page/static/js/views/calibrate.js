@@ -79,9 +79,9 @@ export async function calibrateView(signal, asked) {
     const begun = walk.seconds > 0 || walk.last !== null;
     setText(tally, begun ? done + (walk.seconds >= WANTED_S ? " · that is enough" : "") : PREPARE);
     bar.value = walk.seconds / WANTED_S;
-    [arrived.disabled, blocked.disabled] = [!open || walk.ailing.length > 0, !open];
+    [arrived.disabled, blocked.disabled] = [!open || walk.faults.length > 0, !open];
     [pause.disabled, restart.disabled] = [walk.last === null, !begun && open];
-    showWarnings([walk.ailing, walk.outdated], () => warningsOf(walk, step));
+    showWarnings([walk.faults, walk.outdated], () => warningsOf(walk, step));
     show(ways, waysBack(walk, step));
     floor.showMap({ size: walk.cell, cells: walk.cells }, (passes) => [120, 130, 150, passes ? 0 : 70]);
     show(floor.layers.marks, course(walk));
@@ -119,9 +119,9 @@ export async function calibrateView(signal, asked) {
 
 const nameOf = ([from, to]) => (to === undefined ? `Spot ${from + 1}` : `The way between ${from + 1} and ${to + 1}`);
 
-const warningsOf = ({ ailing, outdated }, step) => [
-  ailing.length > 0 &&
-    advice(`A walk would not count now: ${listed(ailing)}.`, h("a.button", { href: "#sensors" }, "Sensors")),
+const warningsOf = ({ faults, outdated }, step) => [
+  faults.length > 0 &&
+    advice(`A walk would not count now: ${listed(faults)}.`, h("a.button", { href: "#sensors" }, "Sensors")),
   outdated &&
     advice(
       "The plan's sensors have moved since this walk. If the real ones have too, start again.",

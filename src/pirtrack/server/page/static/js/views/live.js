@@ -6,7 +6,7 @@ import { chance, counted, shortId } from "../format.js";
 import { Timeline } from "../history/timeline.js";
 import { correct } from "../live/corrections.js";
 import { phoneList, roomList, zoneList } from "../live/lists.js";
-import { isActive, isAiling, Reasons } from "../live/reasons.js";
+import { isActive, isFaulty, Reasons } from "../live/reasons.js";
 import { simulation } from "../live/simulation.js";
 import { isUnknown } from "../occupancy.js";
 import { Crowd } from "../plan/crowd.js";
@@ -88,12 +88,12 @@ function total() {
 
 /** Without it, a sensor that has failed would look just like an empty room. */
 function complaint(sensors) {
-  const ailing = sensors.filter((sensor) => sensor.kind !== "person" && isAiling(sensor));
-  const silent = ailing.every(({ last_heard }) => last_heard === null);
-  if (!ailing.length) return "";
-  if (silent) return `Nothing heard yet from ${ailing.length > 1 ? `${ailing.length} sensors` : shortId(ailing[0].id)}`;
-  if (ailing.length > 1) return `${ailing.length} sensors need a look`;
-  return `Sensor ${shortId(ailing[0].id)} is ${ailing[0].condition}`;
+  const faulty = sensors.filter((sensor) => sensor.kind !== "person" && isFaulty(sensor));
+  const silent = faulty.every(({ last_heard }) => last_heard === null);
+  if (!faulty.length) return "";
+  if (silent) return `Nothing heard yet from ${faulty.length > 1 ? `${faulty.length} sensors` : shortId(faulty[0].id)}`;
+  if (faulty.length > 1) return `${faulty.length} sensors need a look`;
+  return `Sensor ${shortId(faulty[0].id)} is ${faulty[0].condition}`;
 }
 
 /** Each room's last day or, while the history is younger, all of it. */

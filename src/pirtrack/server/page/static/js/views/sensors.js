@@ -37,10 +37,10 @@ export async function sensorsView(signal) {
     });
     if (elements.length !== grid.children.length || elements.some((one, n) => one !== grid.children[n]))
       show(grid, elements);
-    const ailing = all.filter((health) => !isWorking(health)).length;
+    const faulty = all.filter((health) => !isWorking(health)).length;
     setText(
       summary,
-      ailing ? `${ailing} of ${all.length} to look at` : `${counted(all.length, "sensor")}, all working`,
+      faulty ? `${faulty} of ${all.length} to look at` : `${counted(all.length, "sensor")}, all working`,
     );
     const hidden = found.length - shown.length;
     setText(

@@ -6,7 +6,7 @@ import { counted } from "../format.js";
 import { tabNotes } from "../preferences.js";
 import { server } from "../server.js";
 import { doorsCard, householdCard, sensorsCard } from "../setup/guesses.js";
-import { proofCard } from "../setup/proof.js";
+import { lightsCard } from "../setup/lights.js";
 import { button, note, warn } from "../widgets.js";
 
 export async function setupView(signal) {
@@ -15,14 +15,14 @@ export async function setupView(signal) {
   tabNotes.set("setup", null); // so that answers that no longer hold are refused only once
   let asked = ask({ ...answers, read_again: true });
   let draft = await asked;
-  const [summary, guesses, proof] = [note(), h(".stack"), proofCard(signal)];
+  const [summary, guesses, lights] = [note(), h(".stack"), lightsCard(signal)];
 
   /** An answer that the server refuses is taken back. */
   async function answer(changes) {
     const before = answers;
     try {
       draft = await (asked = ask((answers = { ...answers, ...changes })));
-      proof.follow(draft.has_history);
+      lights.follow(draft.has_history);
     } catch (error) {
       [answers, asked] = [before, draft];
       throw error;
@@ -52,7 +52,7 @@ export async function setupView(signal) {
   }
 
   render();
-  proof.follow(draft.has_history);
+  lights.follow(draft.has_history);
   return h(
     ".page.setup",
     {},
@@ -62,6 +62,6 @@ export async function setupView(signal) {
       h("div", {}, h("h1", {}, `Set up ${draft.site.name}`), summary),
       button("Start tracking", start, { kind: "primary", symbol: "check" }),
     ),
-    h(".setup-columns", {}, h(".stack", {}, householdCard(answers, answer), guesses), proof.element),
+    h(".setup-columns", {}, h(".stack", {}, householdCard(answers, answer), guesses), lights.element),
   );
 }

@@ -1,4 +1,4 @@
-from pirtrack.drafting.proof import compare_lights
+from pirtrack.drafting.lights import compare_lights
 from pirtrack.progress import unwatched
 from pirtrack.readings import Event
 from pirtrack.site import Site

@@ -9,7 +9,7 @@ import { card, field, note, progress, select } from "../widgets.js";
 const DAY_S = 86400;
 
 /** Returns the card, and `follow(hasHistory)` to call whenever a replay has begun. */
-export function proofCard(signal) {
+export function lightsCard(signal) {
   const body = h(".stack");
   let minutes = "5";
   let replays = 0;
@@ -18,7 +18,7 @@ export function proofCard(signal) {
   async function look() {
     if (!waiting) return;
     const replay = replays;
-    const state = await get("page/setup/proof");
+    const state = await get("page/setup/lights");
     if (replay !== replays) return;
     waiting = "progress" in (state ?? {});
     if (waiting) show(body, note("Replaying your history…"), progress(state.progress, "Replay"));
