@@ -13,8 +13,8 @@ PIRTRACK = "from pirtrack.cli import main\nmain()"
 PANDAS = "import pandas\npandas.read_csv(sys.argv[1])"
 
 
-def cost(code: str, *arguments: object, repeats: int = 1) -> tuple[float, float]:
+def cost(code: str, *arguments: object, repeats: int = 1, stderr: int = subprocess.PIPE) -> tuple[float, float]:
     """CPU seconds and peak megabytes, of the quickest run."""
     command = [sys.executable, "-c", _AT_EXIT + code, *map(str, arguments)]
-    runs = [subprocess.run(command, capture_output=True, text=True, check=True).stdout.split() for _ in range(repeats)]
+    runs = [subprocess.check_output(command, stderr=stderr, text=True).split() for _ in range(repeats)]
     return min((float(seconds), int(kilobytes) / 1000) for *_, seconds, kilobytes in runs)

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sys
+import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +20,8 @@ from benchmarks._processes import PANDAS, PIRTRACK, cost
 
 ROOMS, ROOMS_PER_CORRIDOR = 200, 20
 OFFICE = "Error in occupied hours"
+LOGS = {"a busy fortnight": (14, 0.7), "a sparse fortnight": (14, 0.05), "a sparse year": (365, 0.05)}
+"""Their days, and the share of the rooms that are used on a weekday."""
 TIMERS_MIN = (0, 1, 2, 5, 10, 15, 30)
 MONDAY = np.datetime64("2026-01-05T00:00:00.000")
 
@@ -37,6 +44,7 @@ def office(folder: Path, scratch: Path) -> Iterator[Figure]:
     seconds, _ = cost(PIRTRACK, "report", folder / "site.toml", folder / "history.csv", "-o", scratch / "office.csv")
     found = pd.read_csv(scratch / "office.csv").set_index("room").occupied_hours
     yield Figure(OFFICE, error(found), "%", "pirtrack")
+    yield Figure("the office: hours found, of the true ones", found.sum() / true.sum(), "%")
     log = pd.read_csv(folder / "history.csv", parse_dates=["last_changed"]).sort_values("last_changed")
     log["until"] = log.groupby("entity_id").last_changed.shift(-1)
     log["room"] = log.entity_id.str.extract(r"\.(.*)_motion")
@@ -53,8 +61,8 @@ def office(folder: Path, scratch: Path) -> Iterator[Figure]:
     )
 
 
-def write_building(folder: Path, days: int) -> int:
-    """Each room is used for a few hours of most weekdays, and fires every few minutes then. Returns the log's rows."""
+def write_building(folder: Path, days: int, used: float) -> int:
+    """A room that is used on a weekday fires every few minutes, for some hours. Returns the log's rows."""
     random, rows = np.random.default_rng(0), 0
     ways_out = [f"r{n - n % ROOMS_PER_CORRIDOR}" if n % ROOMS_PER_CORRIDOR else "outside" for n in range(ROOMS)]
     site = [
@@ -67,13 +75,31 @@ def write_building(folder: Path, days: int) -> int:
     with (folder / "log.csv").open("w") as file:
         file.write("Timestamp,Point Name,Value\n")
         for room in range(ROOMS):
-            for day in (day for day in range(days) if day % 7 < 5 and random.random() < 0.7):
+            for day in (day for day in range(days) if day % 7 < 5 and random.random() < used):
                 steps = np.column_stack([random.exponential(200, 60) + 5, random.exponential(60, 60) + 60]).ravel()
                 times = 86_400 * day + random.uniform(7, 12) * 3600 + steps[: 2 * random.integers(10, 61)].cumsum()
                 stamps = np.datetime_as_string(MONDAY + (1000 * times).astype(int)).tolist()
                 file.writelines(f"{t},PIR {room},{('Occupied', 'Unoccupied')[k % 2]}\n" for k, t in enumerate(stamps))
                 rows += len(stamps)
     return rows
+
+
+def on_a_terminal(*words: object) -> tuple[float, float, np.ndarray]:
+    """A command's CPU seconds and megabytes, and rows of the time and the percentage that its progress bar showed."""
+    screen, terminal = os.openpty()
+
+    def watch() -> np.ndarray:
+        shown = []
+        with suppress(OSError):  # the terminal has closed
+            while drawn := os.read(screen, 4096):
+                shown += [(time.monotonic(), int(percent)) for percent in re.findall(rb"(\d+)%", drawn)]
+        return np.array(shown)
+
+    with ThreadPoolExecutor() as pool, os.fdopen(screen):
+        watching = pool.submit(watch)
+        with os.fdopen(terminal):
+            seconds, megabytes = cost(PIRTRACK, *words, stderr=terminal)
+        return seconds, megabytes, watching.result()
 
 
 def run(quick: bool) -> Iterator[Figure]:
@@ -86,11 +112,13 @@ def run(quick: bool) -> Iterator[Figure]:
             yield from office(shared, folder)
         else:
             print("  the office is skipped: it needs recordings that may not be passed on with the project")
-        for days in (1,) if quick else (2, 14):
-            rows = write_building(folder, days)
-            seconds, megabytes = cost(
-                PIRTRACK, "report", folder / "site.toml", folder / "log.csv", "-o", folder / "r.html"
+        for label, (days, used) in ({"a sparse week": (7, 0.05)} if quick else LOGS).items():
+            rows, label = write_building(folder, days, used), f"{ROOMS} rooms, {label}"
+            seconds, megabytes, bar = on_a_terminal(
+                "report", folder / "site.toml", folder / "log.csv", "-o", folder / "r.html"
             )
-            yield Figure(f"rows in {days} days", rows)
-            yield Figure(label := f"{ROOMS} rooms, {days} days", seconds, "s", "CPU")
+            yield Figure(label, rows, "", "Rows")
+            yield Figure(label, seconds, "s", "CPU")
             yield Figure(label, megabytes, "MB", "Memory")
+            quarters = np.interp(np.linspace(bar[0, 0], bar[-1, 0], 5), *bar.T)
+            yield Figure(f"{label}: the bar at each quarter of the time", ", ".join(f"{p:.0f}%" for p in quarters))

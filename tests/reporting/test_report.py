@@ -9,13 +9,16 @@ import pytest
 
 from pirtrack.errors import InputError
 from pirtrack.formats.clock import Clock
+from pirtrack.formats.recording import read_recording
 from pirtrack.frames import Frame, Person, RoomState
 from pirtrack.reporting.calendar import Calendar, WorkingHours, calendar_of
+from pirtrack.reporting.recordings import report_on_recording
 from pirtrack.reporting.tally import Tally
 from pirtrack.reporting.usage import Report
 from pirtrack.reporting.writing import write_csv, write_html
 from pirtrack.signal.health import Condition
 from pirtrack.site import Site
+from pirtrack.tracking.tracker import Tracker
 
 HOUR = 3600
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -45,8 +48,7 @@ def frame(hour, lab=0, chance=None, zone=None):
 def report(frames, hours, conditions=(), working="8-18", start=0):
     tally = Tally(SITE, Calendar(BERLIN, WorkingHours.parse(working), "Berlin"), MONDAY + start * HOUR)
     changes = [(MONDAY + hour * HOUR, sensor, condition) for hour, sensor, condition in conditions]
-    for item in sorted([*frames, *changes], key=lambda item: item[0]):
-        tally.take(item) if isinstance(item, Frame) else tally.note(*item)
+    tally.follow(frames, changes)
     tally.close(MONDAY + hours * HOUR)
     return Report(tally)
 
@@ -85,6 +87,15 @@ def test_a_room_is_not_called_unused_on_the_word_of_a_dead_sensor():
     found = report([frame(0), frame(8, 1), frame(10)], 24, conditions)
     assert [(room.trusted_share, room.hardly_used) for room in found.rooms] == [(1, 0), (1, 1), (1, 0), (0.25, 0)]
     assert found.sensors[-1] == ("pir attic", "attic", 0.25, Condition.DEAD)
+
+
+@pytest.mark.filterwarnings("ignore:.*has nothing from")
+def test_a_sensor_is_doubted_if_it_says_so_or_never_reports_but_not_for_a_late_first_report(tmp_path):
+    rows = [(0, "lab", "off"), (6.5, "lab", "unavailable"), (19, "lab", "off"), (49.99, "attic", "on")]
+    lines = [f"{MONDAY + hour * HOUR},pir {room},{state}\n" for hour, room, state in [*rows, (50, "attic", "off")]]
+    (tmp_path / "log.csv").write_text("time,sensor,state\n" + "".join(lines))
+    found = report_on_recording(Tracker(SITE), read_recording(tmp_path / "log.csv", site=SITE), WorkingHours(), BERLIN)
+    assert [room.trusted_share for room in found.rooms] == [pytest.approx(0.75), 0, 0, 1]
 
 
 def test_names_stay_text():

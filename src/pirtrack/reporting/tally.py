@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from operator import itemgetter
 
 from pirtrack.formats.tracks import changed_rooms
 from pirtrack.frames import Frame, Person, RoomState
@@ -69,6 +71,12 @@ class Tally:
         self._groups_of = {
             room.name: (0, 1 + [*self.floors].index(room.floor)) if room.floor else (0,) for room in site.rooms
         }
+
+    def follow(self, frames: Iterable[Frame], conditions: Iterable[tuple[float, str, Condition]]) -> None:
+        """Each is in order of time."""
+        items: Iterable[Frame | tuple[float, str, Condition]] = heapq.merge(conditions, frames, key=itemgetter(0))
+        for item in items:
+            self.take(item) if isinstance(item, Frame) else self.note(*item)
 
     def take(self, frame: Frame) -> None:
         self._advance(frame.time)

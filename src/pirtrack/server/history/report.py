@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections import deque
+from collections.abc import Iterator
 from datetime import UTC, tzinfo
 
 from pirtrack.errors import InputError
 from pirtrack.formats.clock import Clock
+from pirtrack.frames import Frame
 from pirtrack.progress import Progress, unwatched
 from pirtrack.reporting.calendar import WorkingHours, calendar_of
 from pirtrack.reporting.tally import Tally
@@ -34,15 +35,14 @@ def report_on_history(
         raise InputError(f"{history.folder}: does not hold its site; name the site file before the folder")
     start, end = min(max(start, span[0]), span[1]), min(end, span[1])
     tally = Tally(site, calendar_of(Clock(True, UTC), start, zone, working), start, end)
-    conditions = deque(history.conditions(start, end))
-    for number, frame in enumerate(history.frames(start, end) if start < end else ()):
-        while conditions and conditions[0][0] <= frame.time:
-            tally.note(*conditions.popleft())
-        tally.take(frame)
-        if number % FRAMES_PER_PROGRESS == 0:
-            progress((frame.time - start) / (end - start))
-    for change in conditions:
-        tally.note(*change)
+
+    def frames() -> Iterator[Frame]:
+        for number, frame in enumerate(history.frames(start, end) if start < end else ()):
+            if number % FRAMES_PER_PROGRESS == 0:
+                progress((frame.time - start) / (end - start))
+            yield frame
+
+    tally.follow(frames(), history.conditions(start, end))
     tally.close(end)
     if not tally.watched:
         raise InputError("nothing was recorded in that period")

@@ -43,11 +43,8 @@ class MqttSensors:
         troubles.set("topics", bool(unfit), sentence)
         lacking = [each.id for each in sensors if not each.topic and self._only_source]
         advice = "Give each its topic in the editor or, for Home Assistant's entities, start with --hass."
-        troubles.set(
-            "no topics",
-            bool(lacking),
-            f"The broker cannot deliver {listing(lacking)}: no topic is set. {advice}",
-        )
+        sentence = f"The broker cannot deliver {listing(lacking)}: no topic is set. {advice}"
+        troubles.set("no topics", bool(lacking), sentence)
         self.kinds = {each.topic: each.kind for each in sensors if each.topic and each.id not in unfit}
         self._is_own = own_entities(site)
         self._availability.watch(topic for topic, kind in self.kinds.items() if kind != "analog")
