@@ -47,6 +47,12 @@ def test_from_a_history_to_a_score(pirtrack, home):
     assert (scores["room_accuracy"], scores["mean_error"], scores["seconds"]) == (1, None, 180)
 
 
+def test_every_command_that_reads_a_log_takes_its_words_for_states(pirtrack, home):
+    (home / "log.csv").write_text(HISTORY.replace(",on,", ",Belegt,").replace(",off,", ",Frei,"))
+    assert "Rooms: 2." in pirtrack("init", "log.csv", "--on", "Belegt", "--off", "Frei").stderr
+    assert "--state-column" in pirtrack("serve", "--help").stdout
+
+
 def test_analog_samples_through_pipes(pirtrack):
     samples = "".join(f"{500 + k % 3} 501 {499 + k % 2} 502\n" for k in range(150))
     done = pirtrack("track", "ceiling", "-", "--people", 2, "--rate", 50, stdin="s1 s2 s3 s4\n" + samples)

@@ -53,15 +53,18 @@ _OPTIONS = (Rate, TimeColumn, Timezone, DateOrder, SensorColumn, StateColumn, On
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options above, in place of its last parameter, `*, times: TimeOptions`."""
-    kinds = dict(zip(TimeOptions._fields, _OPTIONS, strict=True))
+    """Give a command the options above, in place of its last parameter, `*, times: TimeOptions`.
+
+    One that it has itself stays its own, and is in `times` too.
+    """
+    *own, times = (parameters := inspect.signature(command).parameters).values()
+    kinds = {name: kind for name, kind in zip(TimeOptions._fields, _OPTIONS, strict=True) if name not in parameters}
 
     @wraps(command)
     def with_times(**given: Any) -> None:
-        times = TimeOptions(*map(given.pop, kinds))
-        command(**given, times=times)
+        options = TimeOptions(*(given.pop(name) if name in kinds else given[name] for name in TimeOptions._fields))
+        command(**given, times=options)
 
-    *own, times = inspect.signature(command).parameters.values()
     added = [times.replace(name=name, annotation=kind, default=None) for name, kind in kinds.items()]
     with_times.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     return with_times

@@ -7,22 +7,23 @@ from typing import Annotated
 import typer
 
 from pirtrack.cli.output import progress_bar, text_output
-from pirtrack.cli.recording_options import DateOrder, TimeColumn, Timezone
+from pirtrack.cli.recording_options import reading_options
 from pirtrack.errors import InputError
+from pirtrack.formats.clock import TimeOptions
 
 app = typer.Typer()
 
 
 @app.command()
+@reading_options
 def init(
     recordings: Annotated[list[Path] | None, typer.Argument(help="Logs of on/off sensors.", show_default=False)] = None,
     hass: Annotated[
         str | None, typer.Option(help="Home Assistant's address, with a long-lived token in PIRTRACK_HASS_TOKEN.")
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The site file to make.")] = None,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Draft a site file from Home Assistant, or from a log of on/off sensors."""
     from pirtrack.drafting.draft import draft_from, draft_site
@@ -42,9 +43,7 @@ def init(
         from pirtrack.formats.recording import read_recording
 
         with progress_bar("Reading") as progress:
-            recording = read_recording(
-                *recordings or (), time_column=time_column, timezone=timezone, date_order=date_order, progress=progress
-            )
+            recording = read_recording(*recordings or (), progress=progress, **times._asdict())
             draft = draft_site(recording, recording.name)
     with text_output(output) as file:
         file.write(draft.text)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from pirtrack.cli.recording_options import DateOrder, TimeColumn, Timezone
+from pirtrack.cli.recording_options import reading_options
 from pirtrack.errors import InputError
 from pirtrack.formats.clock import TimeOptions
 
@@ -22,6 +22,7 @@ def _option(panel: str, text: str, **details: Any) -> Any:
 
 
 @app.command()
+@reading_options
 def serve(
     site: Annotated[str, Argument(help="The site file. If there is none yet, draw it on the page.")],
     data: Annotated[
@@ -69,9 +70,8 @@ def serve(
     keep_readings: Annotated[float, _option(HISTORY, "Days to keep raw readings.", ge=0)] = 14,
     keep_frames: Annotated[float, _option(HISTORY, "Days to keep where people were.", ge=0)] = 90,
     max_size: Annotated[float, _option(HISTORY, "Megabytes that the history may take.", ge=1)] = 2000,
-    time_column: TimeColumn = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
+    *,
+    times: TimeOptions,
 ) -> None:
     """Track live, with a web page, an API, Home Assistant and a history."""
     if replay and simulate:
@@ -98,7 +98,6 @@ def serve(
         from pirtrack.server.sources.hass_states import CATCH_UP_S, HassLink
 
         home = Hass.at(hass)
-    times = TimeOptions(rate, time_column, timezone, date_order)
     feed = Replay(replay, not (serial or mqtt or hass), times) if replay else Simulation() if simulate else None
     # A trial gets a folder of its own, so that it never mixes with the real history.
     data = data or Path(site).with_suffix(".trial" if feed else ".data")
