@@ -56,6 +56,14 @@ def test_on_off_sensors_and_those_that_a_site_misses():
     assert diagnosis.sensors["bath_motion"].shares(diagnosis.end) == {Condition.UNAVAILABLE: 1}
 
 
+def test_a_brief_outage_needs_advice_only_while_it_lasts():
+    states = [(0, False), (40_000, None), (40_100, False), (86_000, None)]
+    for count, advised in ((3, False), (4, True)):
+        log = Readings(events=[Event(time, "hall_motion", on) for time, on in states[:count]], until=86_400)
+        words = describe(Diagnosis([log]), Clock())
+        assert "unavailable <1%" in words and ("Check its power" in words) == advised
+
+
 def test_the_command_needs_no_site(pirtrack, tmp_path):
     rows = "".join(
         f"{time},{value:.0f},0,{'on' if time == 1 else ''}\n"

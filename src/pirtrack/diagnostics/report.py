@@ -19,6 +19,8 @@ from pirtrack.signal.health import ADVICE, Condition
 MAX_PLOTTED = 48
 BRIEF_S = 5.0
 """A fault that is over in this time gets no advice."""
+PASSING_OUTAGES = 0.01
+"""Nor does being unavailable for this share of the time, if that has ended: a hub's restarts do it to every sensor."""
 MUCH_CLIPPING = 0.3
 """Healthy amplifiers clip in about a tenth of the samples of a close walk."""
 SHADES = {
@@ -72,7 +74,7 @@ def describe_wave_test(qualities: Mapping[str, Quality]) -> str:
 
 
 def _paragraphs(notes: Mapping[str, list[str]]) -> list[str]:
-    return [f"{listing(sensors)}\n{indent(fill(note, 100), '  ')}" for note, sensors in notes.items()]
+    return [f"{fill(listing(sensors), 100)}\n{indent(fill(note, 100), '  ')}" for note, sensors in notes.items()]
 
 
 def _notes(found: Findings, shares: dict[Condition, float]) -> Iterator[str]:
@@ -85,6 +87,8 @@ def _notes(found: Findings, shares: dict[Condition, float]) -> Iterator[str]:
         if found.gaps:
             yield f"Gaps of over {GAP_S:g} s: {found.gaps}, {duration(found.gap_seconds)} in all."
     for condition, share in shares.items():
+        if condition is Condition.UNAVAILABLE and share < PASSING_OUTAGES and found.changes[-1][1] is not condition:
+            continue
         if condition is Condition.STUCK and found.kind != "analog":
             yield "Stuck: It stayed on far longer than it holds. An off message was lost, or its output is shorted."
         elif condition is not Condition.OK and (share > 0.5 or share * (found.last - found.first) > BRIEF_S):
