@@ -11,6 +11,12 @@ from benchmarks import SHARED_DATA
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
+LONGEST = {"home_assistant", "test_docs.py", "training", "calibration", "parallel", "page"}
+
+
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: LONGEST.isdisjoint(item.nodeid.partition("::")[0].split("/")))
 
 
 @pytest.fixture(scope="session")
