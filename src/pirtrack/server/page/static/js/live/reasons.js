@@ -40,7 +40,8 @@ export class Reasons {
     const last = this.#latest(sound);
     const held = people.length ? "" : "; kept on in case someone is there";
     if (!sound.length) return `its sensors need a look; judged from the rooms around${held}`;
-    if (!last) return `no motion seen here${held}`;
+    // Of analog sensors, the page knows only what they have done since it was opened.
+    if (!last) return `no motion ${sound.some(({ kind }) => kind === "analog") ? "just now" : "seen here"}${held}`;
     const nextDoor = (this.#neighbours.get(room) ?? []).flatMap((other) => this.sensorsIn.get(other) ?? []);
     const stayed = people.length && nextDoor.length && !(this.#latest(nextDoor)?.time > last.time);
     const since = duration(Math.max(0, server.now - last.time));
