@@ -18,9 +18,10 @@ BETWEEN_PEOPLE = np.array([0.12, 0.17, 0.25, 0.045, 0.012, 0.07, 0.085])
 BETWEEN_DAYS = np.array([0.01, 0.02, 0.08, 0.005, 0.003, 0.006, 0.005])
 """What one session of enrolment does not show of someone's own scatter."""
 CHANGES = (
-    (0.75, np.zeros(7)),
+    (0.7, np.zeros(7)),
     (0.15, np.array([0, 0.25, 0.2, 0, 0, 0, 0])),  # a warmer or colder room, or wind
     (0.1, np.array([0, 0.2, 0.25, 0.015, 0.003, 0.03, 0.03])),  # other clothes
+    (0.05, np.array([0.06, 0.1, 0.4, 0.08, 0.05, 0.12, 0.08])),  # a swerve, or an uneven pace
 )
 """The chance of each change since enrolment, and what it does."""
 OWN_TEMPLATE = np.array([0, 0, 1.5, 0, 0, 0, 0])
