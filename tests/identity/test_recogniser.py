@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from pirtrack.evaluation.enrolment import review_of
 from pirtrack.formats.gallery import Gallery
 from pirtrack.identity.gait import GaitModel
 from pirtrack.identity.recogniser import Recogniser
@@ -45,7 +46,7 @@ def test_a_third_person_does_not_spoil_the_others():
 
 def test_whoever_is_seldom_recognised_is_not_ready(household):
     ada = household.gallery.people["Ada"]
-    review = Recogniser(Gallery({"Ada": ada, "Twin": ada})).review()["Twin"]
+    review = review_of(Recogniser(Gallery({"Ada": ada, "Twin": ada})))["Twin"]
     assert (review.needed, review.ready) == (0, False)
 
 
@@ -91,7 +92,7 @@ def test_a_second_sensor_counts_and_may_be_missing():
 def test_review_asks_for_walks_and_finds_who_is_confused(household):
     ada, ben, cy = household.gallery.people.values()
     twin = list(find_walks([household.later["Ada"]]))
-    reviews = Recogniser(Gallery({"Ada": ada, "Twin": twin, "Ben": ben[::2] * 2, "Cy": cy[:2]})).review()
+    reviews = review_of(Recogniser(Gallery({"Ada": ada, "Twin": twin, "Ben": ben[::2] * 2, "Cy": cy[:2]})))
     assert [review.needed for review in reviews.values()] == [0, 10, 5, 18]
     assert list(reviews["Twin"].confused_with) == ["Ada"] and not reviews["Ben"].confused_with
     assert reviews["Cy"].recognised is None
@@ -102,4 +103,4 @@ def test_a_small_gallery_is_no_error(household, count):
     walks = household.gallery.people["Ada"]
     recogniser = Recogniser(Gallery({"Ada": walks[:count]} if count else {}))
     assert bool(recogniser.names) == (count >= 3) and 0 <= recogniser.identify(walks[10]).confidence <= 1
-    assert not any(review.ready for review in recogniser.review().values())
+    assert not any(review.ready for review in review_of(recogniser).values())

@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks._live import eventually
+from pirtrack.evaluation.enrolment import review_of
 from pirtrack.formats.site_file import load_site, site_path
 from pirtrack.identity.recogniser import Recogniser
 from pirtrack.server.demo_people import RESIDENTS, enrolled, populate
@@ -56,7 +57,7 @@ def test_a_visitor_steers_someone_and_looks_round_on_a_phone(page, plan, press, 
 
 
 def test_the_residents_are_told_apart():
-    reviews = Recogniser(enrolled(load_site("house"), seed=0)).review()
+    reviews = review_of(Recogniser(enrolled(load_site("house"), seed=0)))
     assert {name: review.ready for name, review in reviews.items()} == dict.fromkeys(RESIDENTS, True)
 
 

@@ -8,8 +8,8 @@ from itertools import combinations
 
 import numpy as np
 
+from pirtrack.evaluation.enrolment import ENOUGH_WALKS
 from pirtrack.formats.gallery import Gallery
-from pirtrack.identity.recogniser import ENOUGH_WALKS
 from pirtrack.signal.walks import find_walks
 from pirtrack.simulation.body import Poses
 from pirtrack.simulation.corridor import turn_down

@@ -8,8 +8,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from pirtrack.errors import InputError
+from pirtrack.evaluation.enrolment import ENOUGH_WALKS
 from pirtrack.formats.gallery import Gallery
-from pirtrack.identity.recogniser import ENOUGH_WALKS
 from pirtrack.server.data_folder import read_kept
 from pirtrack.server.forgetting import ENROLMENT_FILE, renamings
 from pirtrack.server.service import Service

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from pirtrack.errors import DamagedError, InputError
+from pirtrack.evaluation.enrolment import review_of
 from pirtrack.formats.gallery import Gallery, editing
 from pirtrack.identity.recogniser import Recogniser
 from pirtrack.server.data_folder import set_aside
@@ -148,7 +149,7 @@ class People:
     def _use(self, gallery: Gallery, renamed: Mapping[str, str]) -> None:
         recogniser = Recogniser(gallery)
         self._loop.recognise_with(recogniser, renamed)
-        self.gallery, self.recogniser, self.review = gallery, recogniser, cache(recogniser.review)
+        self.gallery, self.recogniser, self.review = gallery, recogniser, cache(lambda: review_of(recogniser))
         self.names = list(gallery.people)
         self.labels = {walk.key: name for name, walks in gallery.people.items() for walk in walks}
         self.revision += 1

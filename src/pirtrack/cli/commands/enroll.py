@@ -25,8 +25,8 @@ def enroll(
     times: TimeOptions,
 ) -> None:
     """Add one person's walks to a gallery, which is made if it is not there."""
+    from pirtrack.evaluation.enrolment import ENOUGH_WALKS
     from pirtrack.formats.gallery import editing
-    from pirtrack.identity.recogniser import ENOUGH_WALKS
 
     recording = open_recording(recordings, sensors, times)
     found = list(walks_in(recording))

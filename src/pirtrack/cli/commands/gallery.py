@@ -12,10 +12,11 @@ app.add_typer(gallery_app, name="gallery")
 @gallery_app.command("list")
 def list_people(gallery_file: GalleryFile) -> None:
     """Show who is enrolled, whether they have enough walks, and with whom they are confused."""
+    from pirtrack.evaluation.enrolment import review_of
     from pirtrack.formats.gallery import Gallery
     from pirtrack.identity.recogniser import Recogniser
 
-    reviews = Recogniser(Gallery.load(gallery_file)).review()
+    reviews = review_of(Recogniser(Gallery.load(gallery_file)))
     if not reviews:
         print("Nobody is enrolled.")
     for name, review in reviews.items():
