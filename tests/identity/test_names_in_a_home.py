@@ -1,4 +1,4 @@
-"""Names among on/off sensors, told as tracks, phones, and walks whose evidence is given."""
+"""Names among on/off sensors, told as tracks with their firings, phones, and walks whose evidence is given."""
 
 import json
 from itertools import pairwise
@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from pirtrack import Event, Readings, Signal, Site, Tracker
 from pirtrack.errors import InputError
 from pirtrack.formats.merging import divided
-from pirtrack.frames import Frame, Person, RoomState
+from pirtrack.frames import Frame, Person
 from pirtrack.tracking.association.naming import Namer
 
 NAMES = ["Ada", "Ben", "Cy"]
-HOUR = 3600
+HOUR = BEDTIME = 3600
 ROOMS = ["hall", "living", "kitchen", "landing", "bed", "study"]
 DOORS = [("hall", "outside"), ("hall", "living"), ("hall", "landing"), ("landing", "bed"), ("landing", "study")]
 
@@ -36,7 +36,10 @@ def flat(phones=(), **keys):
 
 
 class Story:
-    """Tracks take 4 s for each room on their way. A walker with a name is recognised in the hall."""
+    """Tracks take 4 s for each room on their way. A walker with a name is recognised in the hall.
+
+    A room fires when someone gets up or comes in, and, until bedtime, every 25 s while anyone is there.
+    """
 
     def __init__(self, site=None, enrolled=NAMES):
         self.moves, self.passes, self.events, self.namer = {}, {}, [], Namer(site or flat())
@@ -61,7 +64,21 @@ class Story:
         times = np.arange(0, max(self.passes, default=0) + 20, 0.05)
         swings = sum(100 * np.sin(10 * times) * (np.abs(times - middle) < 2) for middle in self.passes)
         signal = Signal(times, np.random.default_rng(0).normal(500 + swings, 1, len(times)))
-        return Readings({"who": signal}, sorted(self.events), until)
+        return Readings({"who": signal}, sorted(e for e in (*self.events, *self.firings()) if e.time < until), until)
+
+    def firings(self):
+        rooms, motion, off_at = {}, [], {}
+        for time in sorted({*self.moves, *range(11, BEDTIME, 25)}):
+            moves = self.moves.get(time, {})
+            motion += [(time - 2, rooms.get(track)) for track in moves]
+            rooms |= moves
+            motion += [(time + 7 * (track % 3) * (not moves), room) for track, room in (moves or rooms).items()]
+        for time, room in sorted(each for each in motion if each[1]):
+            if time > off_at.get(room, -1):
+                yield from [Event(off_at[room], room, False)] if room in off_at else []
+                yield Event(time, room, True)
+            off_at[room] = time + 4.5
+        yield from (Event(time, room, False) for room, time in off_at.items())
 
     def frames(self, until):
         rooms = {}
@@ -104,13 +121,13 @@ def test_someone_who_passes_through_keeps_their_name_whichever_track_goes_on(goi
     assert story.shown(200) == [{"Ada": "living", "Ben": "kitchen"}]
 
 
-@pytest.mark.parametrize(("rounds", "expected"), [(0, {}), (6, {"Ben": "bed", "Ada": "landing"})])
+@pytest.mark.parametrize(("rounds", "expected"), [(0, {}), (4, {"Ben": "bed", "Ada": "landing"})])
 def test_habits_tell_who_went_to_their_own_room(rounds, expected):
     story = home(("Ada", "landing"), ("Ben", "landing"))
-    for start in range(200, 200 * (rounds + 1), 200):
-        story.walks(1, "Ada", start, "hall", "landing", "study").walks(1, None, start + 100, "landing")
-        story.walks(2, "Ben", start + 20, "hall", "landing", "bed").walks(2, None, start + 120, "landing")
-    assert story.walks(1, None, 1500, "bed").shown(1600) == [expected]
+    for start in range(200, 700 * rounds, 700):
+        story.walks(1, "Ada", start, "hall", "landing", "study").walks(1, None, start + 640, "landing")
+        story.walks(2, "Ben", start + 20, "hall", "landing", "bed").walks(2, None, start + 660, "landing")
+    assert story.walks(1, None, 3100, "bed").shown(3200) == [expected]
 
 
 def test_a_name_lasts_through_a_night_and_a_lost_track():
@@ -130,17 +147,56 @@ def test_a_walk_that_cannot_be_judged_is_no_stranger_and_changes_nothing():
 
 
 def test_a_track_beyond_the_residents_is_no_stranger_until_it_walks_like_one():
-    story = home(("Ada", "living"), ("Ben", "landing"), ("Cy", "landing", "bed")).walks(4, None, 300, "study")
+    story = home(("Ada", "living"), ("Ben", "landing"), ("Cy", "landing", "bed")).walks(4, None, 300, "hall")
     assert story.shown(400) == [{"Ada": "living", "Ben": "landing", "Cy": "bed"}]
 
 
-def test_a_name_waits_until_its_room_is_surely_occupied():
-    story = home(("Ada", "living"))
-    story.shown(100)
-    for time, chance, expected in ((120, 0.55, {}), (130, 0.99, {"Ada": "living"})):
-        rooms = tuple(RoomState(room, 0, chance * (room == "living"), False) for room in ROOMS)
-        (frame,) = story.namer.update(Readings(until=time), [Frame(time, (Person(1, room="living"),), 1, rooms)])
-        assert where(frame) == expected
+def test_a_name_goes_with_the_firings_where_the_tracks_swap():
+    story = home(("Ada", "living"), ("Ben", "landing", "bed"))
+    swapped = [
+        frame._replace(people=tuple(p._replace(track=3 - p.track) for p in frame.people)) if frame.time > 200 else frame
+        for frame in story.frames(400)
+    ]
+    assert where(story.namer.update(story.readings(410), swapped)[-1]) == {"Ada": "living", "Ben": "bed"}
+
+
+def test_a_name_is_there_when_the_tracker_finds_someone_whom_it_had_lost():
+    story = home(("Ada", "living"), ("Ben", "landing", "bed")).walks(2, None, 200, "landing", "study")
+    frames = [f._replace(people=f.people[:1]) if 150 < f.time < 400 else f for f in story.frames(410)]
+    assert where(story.namer.update(story.readings(410), frames)[-1]) == {"Ada": "living", "Ben": "study"}
+
+
+def test_a_sensor_that_the_tracker_does_not_heed_draws_no_sleeper_away():
+    story = home(("Ada", "landing", "bed"))
+    story.events += [Event(time + lag, "study", not lag) for time in range(4000, 6000, 40) for lag in (0, 5)]
+    assert story.shown(5990) == [{"Ada": "bed"}]
+
+
+def test_a_clear_walk_overrules_one_that_was_mistaken():
+    story = home(("Ben", "living")).walks(1, "Ada", 200, "hall", "landing").walks(1, "Ada", 300, "hall", "living")
+    assert story.shown(190, 400) == [{"Ben": "living"}, {"Ada": "living"}]
+
+
+def test_a_crowd_of_guests_does_not_bring_home_someone_who_is_away():
+    story = Story(flat(["Ada"]), enrolled=[]).phone("Ada", 0, False)
+    for track, room in enumerate(["living", "landing", "living"], 1):
+        story.walks(track, None, 100 * track, "hall", room)
+    assert story.shown(500, 2000) == [{}, {}]
+
+
+def test_many_who_cannot_be_told_apart_get_no_names():
+    """There are far more ways to deal out these names than hypotheses are kept."""
+    names = [f"Person {number}" for number in range(6)]
+    story = Story(flat(names), enrolled=[])
+    for track, (name, room) in enumerate(zip(names, ["living", "landing", "hall"] * 2, strict=True), 1):
+        story.phone(name, 0, True).walks(track, None, 30 * track, "hall", room)
+    assert story.shown(300, 900) == [{}, {}]
+
+
+def test_without_names_frames_pass_as_they_are():
+    story = Story(enrolled=[]).walks(1, None, 20, "hall", "living")
+    frames = list(story.frames(200))
+    assert all(a is b for a, b in zip(story.namer.update(story.readings(210), frames), frames, strict=True))
 
 
 def couple():
@@ -204,12 +260,13 @@ def test_a_correction_that_fits_nobody_is_refused(words, cause):
 
 
 def test_a_change_of_gallery_keeps_names_and_strangers_and_they_can_still_be_corrected():
-    story = home(("Ada", "living"), ("visitor", "landing")).walks(2, "visitor", 120, "hall", "landing")
-    assert story.shown(200) == [{"Ada": "living", "stranger": "landing"}]
+    story = home(("Ada", "living"), ("visitor", "landing", "bed"))
+    story.walks(2, "visitor", 150, "landing", "hall", "living", "kitchen")
+    assert story.shown(300) == [{"Ada": "living", "stranger": "kitchen"}]
     story.namer.use(story.namer.recogniser)
-    assert story.namer.update(Readings(until=215), []) == []
-    story.namer.correct("landing", "stranger", "Cy")
-    assert where(story.namer.update(Readings(until=220), [])[-1]) == {"Ada": "living", "Cy": "landing"}
+    assert story.namer.update(Readings(until=315), []) == []
+    story.namer.correct("kitchen", "stranger", "Cy")
+    assert where(story.namer.update(Readings(until=320), [])[-1]) == {"Ada": "living", "Cy": "kitchen"}
 
 
 def resumed(state, site, room):

@@ -73,7 +73,7 @@ def test_a_walk_names_the_track_that_moved(household, namer):
         ([hall(0, 3), hall(0, 0.3), hall(0, 3)], [None, None]),
         ([hall(0, 3), hall(0, 2), hall(0, 3)], ["Ada", None]),
         ([hall(0, 3), hall(None, 3)], [None]),
-        ([hall(0), [], [], [], [], hall(None, 0)], [None]),
+        ([hall(0), *[[]] * 30, hall(None, 0)], [None]),
     ],
     ids=["brushing past", "keeping apart", "leaving the other", "someone else comes"],
 )
