@@ -6,6 +6,7 @@ from pirtrack import load_site
 from pirtrack.tracking.graphs import weights_file
 from pirtrack.tracking.perception.layout import lay_out
 from pirtrack.tracking.perception.network import RoomNetwork
+from pirtrack.training.perception import batches, recipe
 from pirtrack.training.perception.export import export
 from pirtrack.training.perception.network import Network, blank_levels, blank_memory, follow_levels
 from pirtrack.training.perception.scenes import Style, random_scene
@@ -41,9 +42,34 @@ def test_scenes_put_people_on_the_grid(seed):
     assert all(np.isfinite(array).all() for array in scene)
 
 
+def test_training_that_is_stopped_and_resumed_ends_the_same(tmp_path, monkeypatch):
+    """It stops within the first course, with both streams in the middle of a scene, and then between the courses."""
+    course = batches.Course(5, (0.01, 0.001), steps=3, ordinary=False, steady_streams=0, longest_scene=18)
+    monkeypatch.setattr(recipe, "COURSES", (course, course._replace(updates=2, ordinary=True)))
+    monkeypatch.setattr(recipe, "CHECKPOINT_EVERY", 3)
+    monkeypatch.setattr(recipe, "DataLoader", lambda lessons, *_, **__: lessons)  # a worker would not see these sizes
+    monkeypatch.setattr(batches, "STREAMS", 2)
+    monkeypatch.setattr(batches, "BATCH", 1)
+    broken, unbroken = [], []
+
+    def stop(line):
+        broken.append(line)
+        raise KeyboardInterrupt
+
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            recipe.train(tmp_path, 1, 0, stop)
+    resumed = recipe.train(tmp_path, 1, 0, broken.append)
+    (tmp_path / "unbroken").mkdir()
+    whole = recipe.train(tmp_path / "unbroken", 1, 0, unbroken.append)
+    torch.set_flush_denormal(False)  # training sets it for the process, and hypothesis refuses that
+    assert len(broken) == 3 and broken == unbroken
+    assert all(map(torch.equal, resumed.parameters(), whole.parameters()))
+
+
 def test_the_command_trains_a_network_that_the_tracker_loads(pirtrack, tmp_path, monkeypatch):
     shipped = weights_file("pirtrack.tracking.perception", "step.onnx").read_bytes()
-    assert pirtrack("train", "-o", "mine", "--share", 0).stderr.count("update 1: place") == 3
+    assert pirtrack("train", "-o", "mine", "--share", 0).stderr.count("1 of 1: place") == 3
     assert (tmp_path / "mine" / "step.onnx").read_bytes() != shipped
     monkeypatch.setenv("PIRTRACK_NETWORK", str(tmp_path / "mine"))
     frames = RoomNetwork(lay_out(load_site("ceiling"), "room"), 1).step(np.ones(4))

@@ -26,7 +26,7 @@ def train(
     share: Annotated[float, typer.Option(ge=0, le=100, help="Of the training that the shipped network had.")] = 1.0,
     seed: Annotated[int, typer.Option(ge=0)] = 0,
 ) -> None:
-    """Train a network from the simulator alone. Needs the train extra, and up to three hours."""
+    """Train a network from the simulator alone. Needs the train extra, and hours. Run it again to resume."""
     output.mkdir(parents=True, exist_ok=True)
     recipes = {Network.PERCEPTION: _perception, Network.COUNTING: _counting, Network.OCCUPANCY: _occupancy}
     recipes[network](output, share, seed)
@@ -36,10 +36,7 @@ def _perception(folder: Path, share: float, seed: int) -> None:
     from pirtrack.training.perception.export import export
     from pirtrack.training.perception.recipe import train
 
-    def report(place: str, losses: dict[str, float]) -> None:
-        print(f"{place}:", *(f"{name} {loss:.3f}" for name, loss in losses.items()), file=sys.stderr)
-
-    export(train(share, seed, report), folder)
+    export(train(folder, share, seed, partial(_log, folder / "perception.log")), folder)
 
 
 def _occupancy(folder: Path, share: float, seed: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import count, cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -43,28 +44,34 @@ class Lesson(NamedTuple):
 
 
 class Lessons(IterableDataset):
-    """Several batches of scenes take turns, so that neighbouring updates see different rooms."""
+    """Several batches of scenes take turns, so that neighbouring updates see different rooms.
 
-    def __init__(self, course: Course, seed: int) -> None:
-        self.course, self.seed = course, seed
+    The first `done` lessons are passed over, without simulating them.
+    """
+
+    def __init__(self, course: Course, seed: int, done: int = 0) -> None:
+        self.course, self.seed, self.done = course, seed, done
 
     def __iter__(self) -> Iterator[Lesson]:
-        streams = [self._stream(number) for number in range(STREAMS)]
-        while True:
-            yield from map(next, streams)
+        streams = [self._stream(number, len(range(number, self.done, STREAMS))) for number in range(STREAMS)]
+        return map(next, islice(cycle(streams), self.done % STREAMS, None))
 
-    def _stream(self, number: int) -> Iterator[Lesson]:
+    def _stream(self, number: int, done: int) -> Iterator[Lesson]:
         course = self.course
-        rng = np.random.default_rng([self.seed, number, course.steps, course.ordinary])
         style = Style(number * course.steady_streams % STREAMS < course.steady_streams, course.ordinary)
-        while True:
+        for batch in count():
+            rng = np.random.default_rng([self.seed, number, course.steps, course.ordinary, batch])
             size = random_size(rng)
             sensors = max(1 + rng.choice(len(_SENSOR_ODDS), p=_SENSOR_ODDS), round(size[0] * size[1] / 20))
             length = rng.uniform(0.35, 1) * course.longest_scene * (0.3 if style.steady else 1)
-            steps = course.steps * max(round(length / course.steps), 1)
+            lessons = max(round(length / course.steps), 1)
+            if done >= lessons:
+                done -= lessons
+                continue
+            steps, first, done = course.steps * lessons, course.steps * done, 0
             scenes = [random_scene(rng, grid_shape(*size), sensors, steps, style) for _ in range(BATCH)]
             whole = [np.stack(arrays) for arrays in zip(*scenes, strict=True)]
             whole[3] = sliding_window_view(whole[3], WINDOW, axis=2)[:, :, ::SAMPLES_PER_STEP].swapaxes(1, 2)
-            for start in range(0, steps, course.steps):
+            for start in range(first, steps, course.steps):
                 parts = (array[:, start : start + course.steps].copy() for array in whole[3:])
                 yield Lesson(number, start == 0, Scene(*whole[:3], *parts))
