@@ -8,7 +8,9 @@ from pirtrack.simulation.dice import Dice
 from pirtrack.simulation.electronics import Comparator, Filter
 from pirtrack.simulation.floor import Spot
 from pirtrack.simulation.habits import AWAY, visiting
+from pirtrack.simulation.sight import Doorway, Furniture
 from pirtrack.simulation.world import World
+from pirtrack.site import Door
 
 L_SHAPE = [(0, 0), (6, 0), (6, 2), (2, 2), (2, 6), (0, 6)]
 
@@ -113,3 +115,46 @@ def test_a_sitter_is_quiet_between_fidgets():
     still, restless = peaks(1e9), peaks(30)
     assert np.median(restless) < 1.5 * np.median(still)
     assert 3 <= (restless > 1.5 * still.max()).sum() <= 25
+
+
+@pytest.mark.parametrize(("height", "least", "most"), [(0.3, 0.9, 1.1), (1.0, 0.2, 0.9), (2.0, 0, 0.1)])
+def test_furniture_hides_as_much_as_it_is_high(height, least, most):
+    swings = []
+    for pieces in ([], [Furniture("r", shapely.box(2, 2, 8, 2.6), height)]):
+        world = World(fan_site([(0, 0), (10, 0), (10, 8), (0, 8)]), 1)
+        assert all(map(world.add_furniture, pieces))
+        world.devices["s"].amplifier.gain /= 4  # keeps it off the rails
+        world.add_person(start=Spot("r", 3, 4)).go_to(Spot("r", 7, 4), 1.0)
+        swings.append(world.sense(4).shares["s"].std())
+    assert least < swings[1] / swings[0] < most
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_people_walk_round_furniture_which_leaves_the_doors_free(seed):
+    world = World(load_site("wall"), seed, rate=10).furnish(3).populate(2, visits=True)
+    points = shapely.points([person[1:3] for frame in world.advance(300)[1] for person in frame.people])
+    assert len(world.furniture) == 3 and len(points) > 1000
+    assert not any(piece.footprint.buffer(-0.15).contains(points).any() for piece in world.furniture)
+    assert not world.add_furniture(Furniture("room", shapely.Point(world.site.doors[0].at).buffer(0.3).envelope, 1))
+
+
+@pytest.mark.parametrize("outline", [[(0, 0), (4, 0), (4, 4), (0, 4)], [(0, 0), (0, 4), (4, 4), (4, 0)]])
+def test_a_passer_by_is_seen_only_through_the_doorway_and_is_nobody_in_the_room(outline):
+    doorway = Doorway.of(shapely.Polygon(outline), (2, 4), 0.9)
+    beyond = np.array([(2, 5, 1), (2.4, 5, 1), (3, 5, 1), (2, 5, 2.6)])
+    assert doorway.in_sight(np.array([2.0, 0, 1]), beyond).tolist() == [1, 1, 0, 0]
+    site = fan_site(outline, position=(2, 0, 1)).model_copy(
+        update={"doors": (Door(joins=("r", "outside"), at=(2, 4)),)}
+    )
+    world = World(site, 1, rate=25)
+    world.add_nuisance("passer-by")
+    readings, truth = world.advance(world.fixtures[0].every_s)
+    loud = np.abs(readings.signals["s"].values - np.median(readings.signals["s"].values)) > 50
+    assert 0 < loud.sum() < 4 * 25 and not any(frame.people for frame in truth)
+
+
+def test_a_child_is_shorter_and_fainter_than_an_adult():
+    world = World(load_site("wall"), 0).populate(8, children=4)
+    heads = [walker.body.up.max() for walker in world.people]
+    sizes = [walker.body.half_sizes.prod(axis=1).sum() for walker in world.people]
+    assert 0.9 < min(heads[:4]) < max(heads[:4]) < 1.4 < min(heads[4:]) and max(sizes[:4]) < min(sizes[4:])

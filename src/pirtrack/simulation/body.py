@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pirtrack.simulation.dice import Dice
+from pirtrack.simulation.sight import Doorway
 
 # For someone 1.72 m tall. Offsets and half-sizes are in metres; swing is how far a part moves ahead in a stride.
 # fmt: off
@@ -32,6 +33,7 @@ class Glow(NamedTuple):
     centres: np.ndarray  # (time, part, xyz)
     half_sizes: np.ndarray  # (part, width and height)
     warmth: np.ndarray  # (time, part): contrast with the background, 1 for a clothed body in a room at 21 C
+    beyond: Doorway | None = None  # if it is outside the room, and seen only through this
 
 
 class Poses(NamedTuple):
@@ -76,16 +78,22 @@ def _sway(dice: Dice) -> np.ndarray:
     return np.c_[dice.scale(0.0015, 0.018) / np.maximum(rates, 1), rates, dice.rng.uniform(0, 7, 8)]
 
 
-def random_body(dice: Dice, build: float = 1.0) -> Body:
-    """An adult. `build` scales the width."""
+def random_body(dice: Dice, build: float = 1.0, stature: float = 1.0) -> Body:
+    """An adult. `build` scales the width, and `stature` the height."""
     left, up, half_width, half_height, swing, warmth = _HUMAN.T
-    tall, wide = dice.rng.normal(1, 0.05), build * dice.rng.normal(1, 0.08)
+    tall, wide = stature * dice.rng.normal(1, 0.05), build * dice.rng.normal(1, 0.08)
     clothing = dice.scale(0.7, 1.4) * dice.rng.lognormal(0, 0.25, len(up))
     half_sizes = np.c_[half_width * wide, half_height * tall]
     stride = tall * dice.rng.uniform(1.0, 1.45)
     return Body(
         left * wide, up * tall, half_sizes, swing * dice.between(0.1, 1.4), warmth * clothing, stride, _sway(dice)
     )
+
+
+def random_child(dice: Dice, build: float = 1.0) -> Body:
+    """Of about three to twelve years."""
+    stature = dice.between(0.55, 0.87)
+    return random_body(dice, build * stature**0.75, stature)
 
 
 def random_cat(dice: Dice) -> Body:

@@ -11,6 +11,7 @@ from pirtrack.simulation.body import Body, Glow, Poses
 from pirtrack.simulation.dice import Dice
 from pirtrack.simulation.electronics import Amplifier
 from pirtrack.simulation.lens import dome_lens, fan_lens
+from pirtrack.simulation.sight import Furniture
 from pirtrack.site import Sensor
 
 
@@ -28,6 +29,7 @@ class Device:
         self.amplifier = Amplifier(rate, circuit, unit)
         self.shadow: shapely.Geometry = shapely.Polygon()
         """The part of the floor that walls hide."""
+        self.furniture: list[Furniture] = []
         self.amplifier.trim(self.lens.flux(trim.glow(_test_walk(view.intersection(room), rate))))
 
     def read(self, glows: Iterable[Glow], samples: int) -> np.ndarray:
@@ -39,6 +41,8 @@ class Device:
             shapely.prepare(self.shadow)
             hidden = shapely.contains_xy(self.shadow, glow.centres[..., 0], glow.centres[..., 1])
             glow = glow._replace(warmth=glow.warmth * ~hidden)
+        for obstacle in filter(None, [*self.furniture, glow.beyond]):
+            glow = glow._replace(warmth=glow.warmth * obstacle.in_sight(self.lens.position, glow.centres))
         return self.lens.flux(glow)
 
 

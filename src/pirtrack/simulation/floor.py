@@ -25,15 +25,26 @@ class Floor:
     def __init__(self, site: Site, clearance: float = 0.35) -> None:
         self.site = site
         self.shapes = {room.name: site.floor(room.name) or UNMEASURED_ROOM for room in site.rooms}
+        self.free = dict(self.shapes)
+        """Each room less its furniture."""
         self._clear = {
             name: shape.buffer(-min(clearance, 0.55 * shape.area / shape.length), join_style="mitre") or shape
             for name, shape in self.shapes.items()
         }
         self._convex = {name: shape.area > 0.999 * shape.convex_hull.area for name, shape in self.shapes.items()}
-        self._doors: dict[str, list[Door]] = {name: [] for name in [*self.shapes, OUTSIDE]}
+        self.doors: dict[str, list[Door]] = {name: [] for name in [*self.shapes, OUTSIDE]}
         for door in site.doors or [Door(joins=(site.rooms[0].name, OUTSIDE))]:
             for name in door.joins:
-                self._doors[name].append(door)
+                self.doors[name].append(door)
+
+    def obstruct(self, room: str, footprint: shapely.Polygon) -> bool:
+        """Make people walk round this. False, and nothing changes, if it would block a door or cut the room in two."""
+        clear = self._clear[room].difference(footprint.buffer(0.2, join_style="mitre"))
+        doorways = shapely.MultiPoint([self.doorway(door) for door in self.doors[room]])
+        if clear.is_empty or not isinstance(clear, shapely.Polygon) or footprint.distance(doorways) < 0.9:
+            return False
+        self.free[room], self._clear[room], self._convex[room] = self.free[room].difference(footprint), clear, False
+        return True
 
     def room_at(self, x: float, y: float) -> str | None:
         return next((name for name, shape in self.shapes.items() if shapely.intersects_xy(shape, x, y)), None)
@@ -60,8 +71,8 @@ class Floor:
         ways, queue = {start: list[Door]()}, deque([start])
         while queue and goal not in ways:
             room = queue.popleft()
-            for index in rng.permutation(len(self._doors[room])):
-                door = self._doors[room][index]
+            for index in rng.permutation(len(self.doors[room])):
+                door = self.doors[room][index]
                 if (beyond := door.joins[door.joins[0] == room]) not in ways:
                     ways[beyond] = [*ways[room], door]
                     queue.append(beyond)
@@ -74,7 +85,7 @@ class Floor:
         direct = [middle, (x, y)] if bend and shapely.contains_xy(clear, *middle) else [(x, y)]
         if self._convex[start.room]:
             return direct
-        inside = self.shapes[start.room].buffer(0.02)
+        inside = self.free[start.room].buffer(0.02)
         if inside.covers(shapely.LineString([start[1:], *direct])):
             return direct
         points = np.vstack([start[1:], (x, y), shapely.get_coordinates(clear)])

@@ -1,4 +1,4 @@
-"""Things that stay in one place, are nobody, and still change what a sensor sees."""
+"""What is nobody in the room, and still changes what a sensor sees."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from pirtrack.simulation.body import Glow
+from pirtrack.simulation.body import Body, Glow, Poses, random_body
 from pirtrack.simulation.dice import Dice
 from pirtrack.simulation.floor import Spot
+from pirtrack.simulation.sight import Doorway
 
 FixtureKind = Literal["fan", "curtain", "sunlight"]
+_CORRIDOR_M = 3.0  # how far to each side of a door a passer-by can be seen
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,29 @@ def random_fixture(kind: FixtureKind, spot: Spot, dice: Dice) -> Fixture:
     return Fixture(
         spot, 0.05, np.array([[0.4, 0.4]]), dice.scale(0.15, 0.7), np.zeros((5, 2)), rates, phases, sharpness
     )
+
+
+@dataclass(frozen=True)
+class PasserBy:
+    """Walks past an open door, outside the room, one way and then the other."""
+
+    spot: Spot
+    doorway: Doorway
+    body: Body
+    distance: float
+    speed: float
+    every_s: float
+
+    def glow(self, times: np.ndarray) -> Glow:
+        number, since = np.divmod(times, self.every_s)
+        walked = self.speed * (since - self.every_s * (0.5 + 0.3 * np.sin(number**2)))  # at uneven times
+        way = (1 - 2 * (number % 2))[:, None] * self.doorway.sideways
+        xy = self.doorway.middle + self.distance * self.doorway.outward + walked[:, None] * way
+        poses = Poses(times, xy, np.arctan2(way[:, 1], way[:, 0]), walked, np.full(len(times), self.speed))
+        glow, near = self.body.glow(poses), (_CORRIDOR_M - np.abs(walked)).clip(0, 1)
+        return glow._replace(warmth=glow.warmth * near[:, None], beyond=self.doorway)
+
+
+def random_passer_by(room: str, doorway: Doorway, dice: Dice) -> PasserBy:
+    distance, speed, every_s = dice.between(0.4, 1.6), dice.between(0.7, 1.4), dice.scale(25, 240)
+    return PasserBy(Spot(room, *doorway.middle), doorway, random_body(dice), distance, speed, every_s)

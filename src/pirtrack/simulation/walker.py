@@ -92,7 +92,7 @@ class Walker:
         """End a walk, and wait."""
         for share, lasting_s in _COASTING if self.momentum else ():
             x, y = self._ahead(self.speed * share * lasting_s)
-            if shapely.contains_xy(self.floor.shapes[self.spot.room], x, y):
+            if shapely.contains_xy(self.floor.free[self.spot.room], x, y):
                 self._step(x, y, self.speed * share, self.spot.room)
         self.wait(seconds)
 
@@ -166,7 +166,7 @@ class Walker:
         out, back = (leg * cmath.rect(1 / 3, self.momentum * angle) for angle in (turn, self.rng.normal(0, 1.4)))
         t = np.linspace(0, 1, 9)[1:]
         curve = start + 3 * t * (1 - t) * ((1 - t) * out + t * (leg - back)) + t**3 * leg
-        inside = shapely.contains_xy(self.floor.shapes[self.spot.room], curve.real[:-1], curve.imag[:-1])
+        inside = shapely.contains_xy(self.floor.free[self.spot.room], curve.real[:-1], curve.imag[:-1])
         return np.c_[curve.real, curve.imag] if inside.all() else None
 
     def _step(self, x: float, y: float, speed: float, room: str) -> None:

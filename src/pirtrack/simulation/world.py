@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
+import shapely
 
 from pirtrack.frames import Frame, Person
 from pirtrack.readings import Event, Readings, Signal
-from pirtrack.simulation.body import Body, Glow, random_body, random_cat
+from pirtrack.simulation.body import Body, Glow, random_body, random_cat, random_child
 from pirtrack.simulation.device import Device
 from pirtrack.simulation.dice import TYPICAL, Dice
 from pirtrack.simulation.electronics import Comparator, digitise
 from pirtrack.simulation.floor import Floor, Spot
 from pirtrack.simulation.habits import AWAY, settling, visiting, wandering
-from pirtrack.simulation.nuisances import Fixture, FixtureKind, random_fixture
+from pirtrack.simulation.nuisances import Fixture, FixtureKind, PasserBy, random_fixture, random_passer_by
+from pirtrack.simulation.sight import Doorway, Furniture
 from pirtrack.simulation.walker import Habit, Motion, Walker
 from pirtrack.site import Sensor, Site
 
@@ -49,7 +51,8 @@ class World:
         self.floor = Floor(site, clearance=self.dice.between(0.15, 0.75))
         self.people: list[Walker] = []
         self.pets: list[Walker] = []
-        self.fixtures: list[Fixture] = []
+        self.fixtures: list[Fixture | PasserBy] = []
+        self.furniture: list[Furniture] = []
         fitter = Dice(np.random.default_rng([seed if hardware is None else hardware, 1]), variety)
         self._build = fitter.between(0.55, 1.2)
         make, tester = int(fitter.rng.integers(2**32)), random_body(fitter, self._build)
@@ -87,18 +90,54 @@ class World:
         self.people.append(walker)
         return walker
 
-    def populate(self, people: int, visits: bool = False, evening: bool = False) -> World:
-        """Add people who walk without a pause or who come and go: with `visits` they stand, and in an `evening` sit."""
+    def child(self) -> Body:
+        return random_child(self.dice, self._build)
+
+    def populate(self, people: int, visits: bool = False, evening: bool = False, children: int = 0) -> World:
+        """Add people who walk without a pause or who come and go: with `visits` they stand, and in an `evening` sit.
+
+        So many of them are `children`.
+        """
         habit = settling() if evening else visiting() if visits else wandering()
-        for _ in range(people):
-            self.add_person(habit, AWAY if visits or evening else None)
+        for number in range(people):
+            self.add_person(habit, AWAY if visits or evening else None, self.child() if number < children else None)
         return self
 
-    def add_nuisance(self, kind: FixtureKind | Literal["cat"], spot: Spot | None = None) -> None:
+    def add_nuisance(self, kind: FixtureKind | Literal["cat", "passer-by"], spot: Spot | None = None) -> None:
         if kind == "cat":
             self.pets.append(self._walker(random_cat(self.dice), spot, wandering(0.6, 40), None))
+        elif kind == "passer-by":
+            room = (spot or self.random_spot()).room
+            if doors := self.floor.doors[room]:
+                door = doors[self.dice.rng.integers(len(doors))]
+                doorway = Doorway.of(self.floor.shapes[room], self.floor.doorway(door), door.width)
+                self.fixtures.append(random_passer_by(room, doorway, self.dice))
         else:
             self.fixtures.append(random_fixture(kind, spot or self.random_spot(), self.dice))
+
+    def add_furniture(self, piece: Furniture) -> bool:
+        """It hides what is behind it, and people go round it. False if it would stand in their way out."""
+        if not self.floor.obstruct(piece.room, piece.footprint):
+            return False
+        self.furniture.append(piece)
+        for sensor in self.site.sensors:
+            if sensor.room == piece.room and sensor.id in self.devices:
+                self.devices[sensor.id].furniture.append(piece)
+        return True
+
+    def furnish(self, pieces: int) -> World:
+        """Add up to so many tables, sofas and cupboards, before the people. None stands right before a wall sensor."""
+        rng, wanted = self.dice.rng, len(self.furniture) + pieces
+        for _ in range(10 * pieces):
+            if len(self.furniture) == wanted:
+                break
+            (room, *middle), reach = self.random_spot(), rng.permutation(rng.uniform([0.2, 0.3], [0.45, 0.9]))
+            footprint = shapely.box(*(middle - reach), *(middle + reach))
+            height = rng.uniform(0.45, 1.1) if rng.random() < 0.85 else rng.uniform(1.1, 1.9)
+            eyes = [s.position for s in self.site.sensors if s.room == room and s.position and s.heading is not None]
+            if not footprint.dwithin(shapely.MultiPoint(eyes), 0.8):
+                self.add_furniture(Furniture(room, footprint, height))
+        return self
 
     def _walker(self, body: Body, start: Spot | None, habit: Habit | None, name: str | None) -> Walker:
         start, (rng,) = start or self.random_spot(), self.dice.rng.spawn(1)

@@ -27,6 +27,7 @@ class Nuisance(StrEnum):
     FAN = "fan"
     CURTAIN = "curtain"
     SUNLIGHT = "sunlight"
+    PASSER_BY = "passer-by"
 
 
 @app.command()
@@ -42,6 +43,8 @@ def simulate(
     people: Annotated[int | None, typer.Option(ge=0, le=200, help="1 by default; with --days, the residents.")] = None,
     visits: Annotated[bool, typer.Option("--visits", help="People come, pause and go, instead of walking on.")] = False,
     evening: Annotated[bool, typer.Option("--evening", help="People come, sit for minutes, and go.")] = False,
+    children: Annotated[int, typer.Option(ge=0, help="So many of the people are children.")] = 0,
+    furniture: Annotated[int, typer.Option(ge=0, le=50, help="Up to so many pieces, which hide people.")] = 0,
     nuisance: Annotated[
         list[Nuisance] | None, typer.Option(help="Add something that is nobody. May be repeated.")
     ] = None,
@@ -61,8 +64,13 @@ def simulate(
         raise InputError(f"{site_file}: there is no [[sensor]] to simulate")
     if visits and evening:
         raise InputError("choose --visits or --evening")
-    if days and (seconds or visits or evening or nuisance):
-        raise InputError("--days simulates a household, and goes without --seconds, --visits, --evening and --nuisance")
+    if days and (seconds or visits or evening or nuisance or children or furniture):
+        raise InputError(
+            "--days simulates a household, and goes without --seconds, --visits, --evening, --nuisance, --children"
+            " and --furniture"
+        )
+    if children > (walkers := 1 if people is None else people):
+        raise InputError(f"--children counts among --people, which is {walkers}")
     with text_output(output) as recording, text_output(truth) if truth else nullcontext() as truth_file:
         if days:
             _write_household(site, days, people, seed, recording, truth_file)
@@ -70,7 +78,7 @@ def simulate(
             from pirtrack.simulation.world import World
 
             world = World(site, seed, rate=rate, hardware=hardware)
-            world.populate(1 if people is None else people, visits, evening)
+            world.furnish(furniture).populate(walkers, visits, evening, children)
             for kind in nuisance or ():
                 world.add_nuisance(kind.value)
             _write_world(world, seconds or 300, recording, truth_file)
