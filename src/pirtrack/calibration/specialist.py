@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import io
-import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,6 +19,7 @@ from pirtrack.tracking.perception.layout import Layout, lay_out
 from pirtrack.tracking.perception.shapes import WINDOW
 from pirtrack.training.optimiser import Descent, half_precision
 from pirtrack.training.perception.network import filter_bank
+from pirtrack.training.tracing import traced
 
 _BANDS, _MEMORY = 8, 224
 _BATCH, _STRETCH, _SCENE, _STREAMS = 48, 30, 150, 4
@@ -113,7 +112,4 @@ def _losses(network: _Network, scenes: Iterator[list[_Batch]]) -> Iterator[Tenso
 
 def _graph(network: _Network, sensors: int) -> np.ndarray:
     inputs = torch.zeros(1, 1, sensors, WINDOW), *torch.zeros(2, 1, 1, _MEMORY)
-    with io.BytesIO() as graph, warnings.catch_warnings(action="ignore"):
-        names = ["windows", "recent", "lasting"]
-        torch.onnx.export(network, inputs, cast(Any, graph), input_names=names, opset_version=17, dynamo=False)
-        return np.frombuffer(graph.getvalue(), np.uint8)
+    return np.frombuffer(traced(network, dict(zip(("windows", "recent", "lasting"), inputs, strict=True))), np.uint8)

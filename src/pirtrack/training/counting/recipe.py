@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,6 +20,7 @@ from pirtrack.tracking.perception.shapes import UNKNOWN_COUNT
 from pirtrack.training.counting.evenings import MOST_CELLS, Evening, Kind, cached_evening
 from pirtrack.training.counting.network import COUNTS, HIDDEN, QUIET, SEAT_MAPS, Answer, Memory, Network
 from pirtrack.training.optimiser import Descent
+from pirtrack.training.tracing import traced
 
 BATCH, STRETCH, ROUND = 24, 96, 500  # evenings, summaries, updates
 _QUIET_WEIGHT = 4.0  # a quiet summary lasts ten times as long as another
@@ -148,14 +148,8 @@ def export(network: Network, folder: Path) -> None:
     """Write counting.onnx, which takes one summary."""
     inputs = {"features": torch.zeros(FEATURES), "maps": torch.zeros(4, 35)}
     inputs |= {name: part[0] for name, part in blank_memory(1, 35)._asdict().items()}
-    with replacing(folder / "counting.onnx") as draft, warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            _Step(network).eval(),
-            tuple(inputs.values()),
-            draft,
-            input_names=list(inputs),
-            output_names=["seated", "live", *(f"next_{name}" for name in Memory._fields)],
-            dynamic_axes={"maps": {1: "points"}, "seats": {1: "points"}},
-            opset_version=17,
-            dynamo=False,
+    outputs = ["seated", "live", *(f"next_{name}" for name in Memory._fields)]
+    with replacing(folder / "counting.onnx") as draft:
+        draft.write_bytes(
+            traced(_Step(network).eval(), inputs, outputs, {"maps": {1: "points"}, "seats": {1: "points"}})
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from pathlib import Path
 
 import torch
@@ -12,6 +11,7 @@ from pirtrack.formats.atomic import replacing
 from pirtrack.tracking.perception.layout import CELL_FEATURES, PAIR_FEATURES
 from pirtrack.tracking.perception.shapes import WINDOW
 from pirtrack.training.perception.network import COUNTS, Memory, Network, blank_levels, blank_memory, follow_levels
+from pirtrack.training.tracing import traced
 
 _AXES = {
     "layout": {1: "rows", 2: "columns"},
@@ -57,14 +57,5 @@ def export(network: Network, folder: Path) -> None:
     answers = ["by_cell", "by_room", *(f"next_{name}" for name in memories)]
     folder.mkdir(parents=True, exist_ok=True)
     for name, graph, inputs, outputs in (("layout", _Prepare, layout, list(prepared)), ("step", _Step, step, answers)):
-        with replacing(folder / f"{name}.onnx") as draft, warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(
-                graph(network),
-                tuple(inputs.values()),
-                draft,
-                input_names=list(inputs),
-                output_names=outputs,
-                dynamic_axes={key: _AXES[key] for key in inputs if key in _AXES},
-                opset_version=17,
-                dynamo=False,
-            )
+        with replacing(folder / f"{name}.onnx") as draft:
+            draft.write_bytes(traced(graph(network), inputs, outputs, {k: _AXES[k] for k in inputs if k in _AXES}))
