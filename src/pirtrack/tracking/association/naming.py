@@ -30,7 +30,7 @@ SURE, SURE_BY_PHONE = 0.8, 0.9  # a name is shown from this chance; where no wal
 TOUCHING_M = 0.5  # two tracks may be swapped when they are nearer than this plus their spreads
 OFF_DAY = 0.2  # someone in new clothes walks like a stranger, but more like themselves than like the others
 FRAME_GAP_S, FRAME_LAG_S = 0.4, 1.0  # a frame this near carries a new name; frames come this late
-STEP_S = 5.0  # between frames that show the same tracks in the same rooms
+STEP_S = 30.0  # between frames that show the same tracks in the same rooms
 
 
 class Namer:
@@ -178,7 +178,8 @@ class Namer:
         del self._frames[: _latest(self._frames, frame.time - REMEMBERED_S)]
         self._frames.append(frame)
         before, now = ([(person.track, person.room) for person in each.people] for each in self._frames[-2:])
-        if self.names and (now != before or frame.time > self._belief.time + STEP_S):
+        steps_anyway = self._waiting and self._waiting[0][0] == frame.time
+        if self.names and not steps_anyway and (now != before or frame.time > self._belief.time + STEP_S):
             self._sense(frame.time)
         pairs = combinations(sorted(person for person in frame.people if person.track in self._belief.placed), 2)
         touching = {(a.track, b.track) for a, b in pairs if _gap(a, b) < TOUCHING_M + (a.spread or 0) + (b.spread or 0)}
