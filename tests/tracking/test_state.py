@@ -11,7 +11,7 @@ from pirtrack import Event, InputError, Readings, Site, Tracker
 from pirtrack.signal.health import Condition
 
 DAY_S, SAVED_AT = 86_400, 3600
-FIRINGS = [("hall", 0), ("landing", 4), ("bed1", 8), *(("bed1", time) for time in range(40, 3000, 170))]
+FIRINGS = [("hall", 0), ("landing", 4), ("bed1", 8), *(("bed1", time) for time in (20, 45, 130, 420, 510, 1500, 2930))]
 TO_BED = sorted(Event(time + lag, room, on) for room, time in FIRINGS for lag, on in ((0, True), (6, False)))
 
 
@@ -32,6 +32,12 @@ def restored(state, site=None):
 def test_a_restart_keeps_the_sleeper_and_their_number(saved, time):
     (frame,) = restored(saved[0]).update(Readings(until=time))
     assert frame.people == (saved[1],)
+
+
+def test_a_brief_restart_casts_no_doubt(saved):
+    unbroken = Tracker(house()).update(Readings(events=TO_BED, until=SAVED_AT + 30))[-1]
+    (frame,) = restored(saved[0]).update(Readings(until=SAVED_AT + 30))
+    assert frame.confidence == pytest.approx(unbroken.confidence, abs=0.06)
 
 
 def test_it_keeps_all_that_was_learned(saved):
@@ -75,7 +81,7 @@ def test_a_state_that_cannot_be_used_is_refused(state):
         restored(state)
 
 
-@pytest.mark.parametrize("part", ["records", "memory", "pairs"])
+@pytest.mark.parametrize("part", ["records", "seatings", "pairs"])
 def test_so_is_one_that_is_cut(saved, part):
     section = saved[0]["home"]["sections"][0]
     section[part] = section[part][:64]

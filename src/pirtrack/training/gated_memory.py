@@ -14,6 +14,14 @@ class GatedMemory(nn.Linear):
         with torch.no_grad():
             self.bias[:size] = 1.5 - depth * torch.linspace(0, 1, size) ** skew
 
-    def update(self, memory: Tensor, news: Tensor) -> Tensor:
+    def propose(self, news: Tensor) -> tuple[Tensor, Tensor]:
+        """What the memory is to move towards, and what share of the way."""
         gate, candidate = self(news).float().split(self.out_features // 2, dim=-1)
-        return memory + torch.sigmoid(gate) * (torch.tanh(candidate) - memory)
+        return torch.tanh(candidate), torch.sigmoid(gate)
+
+    def update(self, memory: Tensor, news: Tensor) -> Tensor:
+        return remember(memory, *self.propose(news))
+
+
+def remember(memory: Tensor, candidate: Tensor, share: Tensor) -> Tensor:
+    return memory + share * (candidate - memory)

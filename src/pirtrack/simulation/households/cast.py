@@ -24,6 +24,10 @@ class Life(NamedTuple):
     """The residents work here, and sleep elsewhere."""
     pace: float = 1.0
     """Under 1, people stay at nothing for long."""
+    stillness: float = 1.0
+    """People sit this many times longer than usual between two stirs, and sleep somewhat more soundly."""
+    from_s: float = 0.0
+    """Until then, whoever is in lies still, which takes no time to simulate."""
 
 
 class Cast:
@@ -33,15 +37,15 @@ class Cast:
         agendas = self._workers() if life.workplace else self._residents()
         host = agendas[0] if agendas else []
         visitors = self._callers() if life.workplace else self._guests(host)
-        self.people = [Journey(layout, chance, agenda, end) for agenda in [*agendas, *visitors]]
+        self.people = [Journey(layout, chance, agenda, end, 1, life.stillness) for agenda in [*agendas, *visitors]]
         """Residents first."""
         self.others = [
-            Journey(layout, chance, routines.pet(layout, chance, end, host), end, chance.scale(0.04, 0.8))
+            Journey(layout, chance, routines.pet(layout, chance, life.from_s, end, host), end, chance.scale(0.04, 0.8))
             for _ in range(life.pets)
         ]
         if life.robot_vacuum:
             agenda = routines.robot_vacuum(layout, chance, self._cleaning_times(host))
-            self.others.append(Journey(layout, chance, agenda, end, chance.scale(0.1, 1), stirs=False))
+            self.others.append(Journey(layout, chance, agenda, end, chance.scale(0.1, 1), stillness=math.inf))
 
     def _own_seats(self, rooms: list[int], first_two_share: bool) -> list[Seat]:
         self._chance.shuffle(rooms)
@@ -57,13 +61,19 @@ class Cast:
         for leaves in chance.times(0.02, self._end).tolist():  # holidays
             leaves = (leaves // DAY_S + chance.uniform(0.35, 0.7)) * DAY_S
             shared.append(Block(leaves, leaves + (chance.randint(1, 5) + chance.uniform(0, 0.2)) * DAY_S, AWAY))
+        closeness, first = chance.choice((0.0, 0.0, 0.3, 0.7, 0.9, 0.98)), list[Block]()
         for bed in self._own_seats(self._layout.rooms_for("sleep", "sit"), chance.happens(0.7)):
             lag = chance.scale(0.5, 20)
             own = [Block(start + lag, end + lag, seat) for start, end, seat in shared if chance.happens(0.9)]
             leader = chance.choice(agendas) if agendas else []
             routine = Routine(self._layout, chance, AT_HOME, bed, self._life.pace * chance.about(1, 0.25), leader)
             routine.stepping_out /= self._life.pace**0.4
-            agendas.append(routine.follow(routines.resident_blocks(chance, bed, self._days, own), self._end))
+            blocks = routines.resident_blocks(chance, bed, self._days)
+            if first and chance.happens(0.9 if len(agendas) == 1 else 0.5):
+                blocks = routines.in_company(chance, blocks, first, bed, closeness)
+                routine.sociability += 0.3 * closeness
+            first = first or blocks
+            agendas.append(routine.follow([*own, *blocks], self._life.from_s, self._end))
         return agendas
 
     def _workers(self) -> list[Agenda]:
@@ -81,7 +91,7 @@ class Cast:
         elsewhere, attends = chance.scale(0.3, 4), min(4 / max(self._life.residents, 1), 0.6)
         for desk in self._own_seats(desks, False):
             routine = Routine(layout, chance, AT_WORK, desk, self._life.pace * chance.about(1, 0.25), [])
-            agenda = routine.follow(routines.worker_blocks(chance, self._days, elsewhere), self._end)
+            agenda = routine.follow(routines.worker_blocks(chance, self._days, elsewhere), self._life.from_s, self._end)
             agendas.append(routines.with_meetings(agenda, [m for m in meetings if chance.happens(attends)], chance))
         return agendas
 
@@ -106,7 +116,7 @@ class Cast:
             for _ in range(chance.choice((1, 1, 1, 1, 2, 2, 3, 5)) if receives else 1):
                 routine = Routine(layout, chance, AT_HOME, bed, self._life.pace * (1 if receives else 0.3), host)
                 routine.sociability = 0.92
-                agendas.append(routine.follow([*blocks, Block(goes + chance.random(), math.inf, AWAY)], self._end))
+                agendas.append(routine.follow([*blocks, Block(goes + chance.random(), math.inf, AWAY)], 0, self._end))
         return agendas
 
     def _cleaning_times(self, host: Agenda) -> list[float]:

@@ -26,7 +26,7 @@ def false_triggers(chance: Chance, flaws: float, end: float) -> np.ndarray:
 
 
 def garbled(on: np.ndarray, chance: Chance, flaws: float, end: float) -> np.ndarray:
-    """Lost messages, and hours or days for which the sensor sticks or is dead."""
+    """Lost messages, and hours or days for which the sensor sticks, is dead or chatters."""
     rng = chance.arrays
     on = on[rng.random(len(on)) > chance.scale(0.001, 0.02) * flaws]
     lost_off = rng.random(len(on)) < chance.scale(0.0005, 0.015) * (flaws + 0.1)
@@ -34,6 +34,10 @@ def garbled(on: np.ndarray, chance: Chance, flaws: float, end: float) -> np.ndar
     for start in chance.times(0.01 * flaws, end):
         spell = np.array([[start, start + chance.scale(1, 100) * HOUR_S]])
         on = spans.joined(on, spell) if chance.happens(0.5) else spans.without(on, spell)
+    for start in chance.times(0.03 * flaws + 0.01, end):
+        beat = chance.scale(3, 40)
+        beats = np.arange(start, start + chance.scale(0.2, 6) * HOUR_S, beat)
+        on = spans.joined(on, np.c_[beats, beats + beat * chance.uniform(0.1, 0.45)])
     return on
 
 

@@ -26,12 +26,10 @@ MAX_PERSON_DAYS = 20_000
 class Household:
     """The same arguments give the same days. Without a `life`, the site's residents and pets live there.
 
-    `flaws` scales what goes wrong with the sensors: 0 is nothing, and 1 is usual for cheap ones.
+    Further arguments set fields of the sensors' `Make`, such as `flaws`: 0 is none, and 1 is usual for cheap ones.
     """
 
-    def __init__(
-        self, site: Site, days: float, seed: int = 0, life: Life | None = None, flaws: float | None = None
-    ) -> None:
+    def __init__(self, site: Site, days: float, seed: int = 0, life: Life | None = None, **make: float) -> None:
         life = life or Life(1 if site.residents is None else site.residents, site.pets or 0)
         if (size := days * (life.residents + life.pets)) > MAX_PERSON_DAYS:
             raise InputError(f"{size:.0f} days of people and pets are too many; the limit is {MAX_PERSON_DAYS}")
@@ -39,8 +37,7 @@ class Household:
         self._chance = chance = Chance(seed)
         self.layout = Layout(site, chance)
         self.cast = Cast(self.layout, chance, life, self.seconds)
-        make = Make.random(chance, life.workplace)
-        self._make = make if flaws is None else make._replace(flaws=flaws)
+        self._make = Make.random(chance, life.workplace)._replace(**make)
         self.motion_sensors = {
             sensor.id: MotionSensor(sensor, self.layout, chance, self._make)
             for sensor in site.sensors
@@ -62,7 +59,10 @@ class Household:
         return Readings(events=self.events, until=MONDAY + self.seconds)
 
     def counts(self, times: np.ndarray, since: Sequence[float] = ()) -> np.ndarray:
-        """(time, room): how many people are there, at sorted times. With `since`, each counts from their own on."""
+        """(time, room): how many people are there, at sorted times.
+
+        With `since`, only as many people count as it has times, residents first, and each from their own time on.
+        """
         changes = np.zeros((len(times) + 1, len(self.site.rooms)), np.int32)
         for person, first in zip(self.cast.people, since or repeat(MONDAY), strict=False):
             for edge, change in (("start", 1), ("end", -1)):

@@ -31,6 +31,8 @@ class Make(NamedTuple):
     """Scales every way of going wrong: near 0 the sensors are all but perfect."""
     blind_seats: float
     """The share of seats at which only walking is noticed."""
+    repeats_s: float = 0.0
+    """If given, lasting motion is reported briefly on this beat."""
 
     @classmethod
     def random(cls, chance: Chance, workplace: bool) -> Make:
@@ -60,7 +62,7 @@ class MotionSensor:
         keenness = min(chance.about(make.keenness, 0.4), 1)
         self._noticing = np.array([chance.uniform(0.5, 0.95), keenness**0.5 * 0.9, keenness, keenness])
         self._missing = min(chance.about(0.06, 0.8) * make.flaws, 0.5)
-        if chance.happens(0.02 * make.flaws + 0.02 * (layout.uses[layout.index[sensor.room]] == "pass")):
+        if chance.happens(0.02 * make.flaws + 0.05 * (layout.uses[layout.index[sensor.room]] == "pass")):
             self._missing = chance.uniform(0.5, 0.97)
         self._pet_immunity = chance.choice((1.0, 1.0, chance.random()))
         self._seats = chance.arrays.uniform(0.25, 1, layout.seat_count)
@@ -112,6 +114,10 @@ class MotionSensor:
         chance = self._chance
         times = np.sort(np.concatenate([*self._triggers, false_triggers]))
         times += chance.scale(0.05, 1.2)
+        if beat := self._make.repeats_s:
+            lasts = np.diff(times, prepend=-np.inf) < 2 * beat
+            times = np.unique(np.where(lasts, np.ceil(times / beat) * beat, times))
+            return spans.merged(times, times + min(self.hold_s, beat * chance.uniform(0.05, 0.3)))
         kind = chance.random()
         if kind < 0.12:  # it cannot be triggered again while it is on, nor just after
             times = spans.spaced(times, self.hold_s + chance.uniform(0.3, 4))

@@ -37,14 +37,14 @@ class Journey:
     """Everything that one person, animal or robot does. `warmth` is 1 for a person, and less for what is seen less."""
 
     def __init__(
-        self, layout: Layout, chance: Chance, agenda: Agenda, end: float, warmth: float = 1.0, stirs: bool = True
+        self, layout: Layout, chance: Chance, agenda: Agenda, end: float, warmth: float = 1.0, stillness: float = 1.0
     ) -> None:
         self._layout, self._chance, self.warmth = layout, chance, warmth
         self._speed, self._at_the_door_s = chance.uniform(0.55, 1.3), chance.scale(3, 50)
         self._dawdling = chance.scale(0.01, 0.15)
         self._gaps_s = np.array([0, chance.scale(2, 14), chance.scale(20, 260), chance.scale(300, 7000)])
         """By manner: the mean time between two bursts of movement."""
-        self._gaps_s[Manner.ASLEEP] *= 1 if stirs else math.inf
+        self._gaps_s[Manner.SITTING :] *= stillness, stillness**0.25
         self.passages: list[Passage] = []
         self._legs: list[tuple[float, ...]] = []
         self._time, self._room, self._xy = 0.0, agenda[0].seat.room, agenda[0].seat.xy

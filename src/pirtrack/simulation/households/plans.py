@@ -28,7 +28,7 @@ def random_life(chance: Chance, rooms: int) -> Life:
 
 def busy_life(chance: Chance) -> Life:
     """A few people who do one short thing after another, as when they try out a new installation."""
-    return Life(chance.choice((1, 1, 1, 1, 2, 2, 2, 2, 3)), 0, 0.02, pace=chance.scale(0.04, 0.55))
+    return Life(chance.choice((1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 4)), 0, 0.02, pace=chance.scale(0.04, 0.55))
 
 
 def random_site(chance: Chance, rooms: int, life: Life) -> Site:
@@ -39,7 +39,7 @@ def random_site(chance: Chance, rooms: int, life: Life) -> Site:
     ways_in = chance.choices(names, [_LEADS_ON[use] ** 2 for use in uses], k=chance.choice((1, 1, 1, 2, 3)))
     doors += [(name, OUTSIDE) for name in dict.fromkeys(ways_in)]
     views = (
-        chance.choice((0.5, 1.0)) if chance.happens(0.03 if rooms > 10 else 0.4 if life.pace < 0.4 else 0.1) else 0.0
+        chance.choice((0.5, 1.0)) if chance.happens(0.03 if rooms > 10 else 0.5 if life.pace < 0.4 else 0.1) else 0.0
     )
     bare, doubled, extras = (
         chance.choice(odds) for odds in ((0, 0, 0.1, 0.3), (0, 0, 0.15, 0.6), (0, 0, 0, 0.15, 0.5))

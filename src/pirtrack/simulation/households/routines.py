@@ -77,32 +77,39 @@ class Routine:
         self, layout: Layout, chance: Chance, pastimes: tuple[Pastime, ...], own: Seat, pace: float, leader: Agenda
     ) -> None:
         self._layout, self._chance, self._own, self._pace, self._leader = layout, chance, own, pace, leader
-        self._pastimes = [each._replace(median_s=chance.about(each.median_s, 0.35)) for each in pastimes]
+        sloth = chance.choice((1, 1, 1, 2, 4))
+        self._pastimes = [
+            each._replace(median_s=chance.about(each.median_s, 0.35) * (sloth if each.manner is Manner.SITTING else 1))
+            for each in pastimes
+        ]
         self._weights = [chance.about(each.weight, 0.7) for each in pastimes]
         self._favourites = [self._seat_for(each) for each in pastimes]
         self._errands = [each for each in pastimes if each.manner is Manner.BUSY]
-        self._errand_gap_s = chance.scale(1200, 9000) * pace
+        self._errand_gap_s = chance.scale(1200, 9000) * pace * sloth**0.7
         self.sociability = chance.uniform(0, 0.6) if leader else 0.0
         self.stepping_out = chance.scale(0.002, 0.05)
         """The chance, between two pastimes, of going out for some minutes."""
         self.agenda: Agenda = []
 
-    def follow(self, blocks: list[Block], end: float) -> Agenda:
-        """Keep to these blocks, and fill the time between them."""
+    def follow(self, blocks: list[Block], first: float, end: float) -> Agenda:
+        """Keep to these blocks, and from `first` on fill the time between them."""
         time = 0.0
         for block in sorted(blocks):
-            if block.end > time + 60:
-                time = max(self.spend(time, block.start), block.start)
+            if block.end > time + 60 and block.start < end:
+                time = max(self._spend(time, first, block.start), block.start)
                 if block.seat is AWAY:
                     self.agenda.append(Activity(time, AWAY, Manner.BUSY))
                 else:
                     self._sleep(time, block.end, block.seat)
                 time = max(time + 30, block.end)
-        self.spend(time, end)
+        self._spend(time, first, end)
         return self.agenda
 
-    def spend(self, time: float, until: float) -> float:
+    def _spend(self, time: float, first: float, until: float) -> float:
         chance, joined = self._chance, False
+        if time < min(first, until):
+            self.agenda.append(Activity(time, self._own, Manner.ASLEEP))
+            time = first
         while time < until:
             joined = chance.happens(self.sociability ** (0.4 if joined else 1)) and self._can_join(time)
             if joined:
@@ -142,7 +149,8 @@ class Routine:
         self.agenda.append(Activity(time, seat, pastime.manner))
         gap_s = self._errand_gap_s * (0.25 if pastime.manner is Manner.BUSY else 1)
         while pastime.manner is not Manner.ASLEEP and (time := time + 10 + chance.expovariate(1 / gap_s)) < end:
-            self.agenda.append(Activity(time, self._seat_for(chance.choice(self._errands)), Manner.BUSY))
+            goal = AWAY if chance.happens(2 * self.stepping_out) else self._seat_for(chance.choice(self._errands))
+            self.agenda.append(Activity(time, goal, Manner.BUSY))
             time += 6 + chance.about(25, 1.1)
             if time < end:
                 self.agenda.append(Activity(time, seat, pastime.manner))
@@ -166,12 +174,12 @@ class Routine:
                 time += chance.about(160, 0.5)
 
 
-def resident_blocks(chance: Chance, bed: Seat, days: int, shared: list[Block]) -> list[Block]:
-    """Nights, work and outings. The `shared` absences are the whole household's."""
-    bedtime, sleep_h, irregular = chance.gauss(23.2, 1.2), chance.uniform(6, 9.5), chance.scale(0.2, 1.3)
-    works, work_h, outings = chance.happens(0.55), chance.uniform(4, 11), chance.scale(0.2, 3.5)
+def resident_blocks(chance: Chance, bed: Seat, days: int) -> list[Block]:
+    """Nights, work and outings."""
+    bedtime, sleep_h, irregular = chance.gauss(23.4, 1.4), chance.uniform(6, 9.5), chance.scale(0.2, 1.3)
+    workdays, work_h, outings = chance.choice((0, 0, 0, 3, 5, 5, 5, 6)), chance.uniform(4, 13), chance.scale(0.2, 3.5)
     on_shifts, nights_out = chance.happens(0.06), chance.choice((0.0, 0.0, 0.03, 0.15))
-    blocks, shift = list(shared), 0.0
+    blocks, shift = [], 0.0
     for day in range(-1, days):
         if on_shifts and chance.happens(0.3):
             shift = chance.choice((0.0, 8.0, -5.0))
@@ -180,10 +188,24 @@ def resident_blocks(chance: Chance, bed: Seat, days: int, shared: list[Block]) -
         if chance.happens(nights_out):
             blocks.append(Block(asleep - chance.uniform(1, 6) * HOUR_S, awake + chance.uniform(1, 9) * HOUR_S, AWAY))
         blocks.append(Block(asleep, awake, bed))
-        if works and (day + 1) % 7 < 5 and chance.happens(0.88):
+        if (day + 1) % 7 < workdays and chance.happens(0.88):
             leaves = awake + chance.about(HOUR_S, 0.5)
             blocks.append(Block(leaves, leaves + chance.about(work_h, 0.15) * HOUR_S, AWAY))
         blocks += outings_after(chance, awake, outings)
+    return blocks
+
+
+def in_company(chance: Chance, own: list[Block], partners: list[Block], bed: Seat, closeness: float) -> list[Block]:
+    """Someone who comes and goes with a partner this share of the time, and may keep the same nights."""
+    same_nights, lag_s = chance.happens(closeness**0.3), chance.scale(0.5, 40)
+
+    def is_shared(block: Block) -> bool:
+        return chance.happens(closeness) if block.seat is AWAY else same_nights
+
+    blocks = [block for block in own if not is_shared(block)]
+    for start, end, seat in filter(is_shared, partners):
+        lags = (chance.choice((-1, 1)) * chance.about(lag_s if seat is AWAY else 500, 1.2) for _ in range(2))
+        blocks.append(Block(start + next(lags), end + next(lags), seat if seat is AWAY else bed))
     return blocks
 
 
@@ -228,7 +250,7 @@ def passer_by(layout: Layout, chance: Chance, times: list[float]) -> Agenda:
     return agenda
 
 
-def pet(layout: Layout, chance: Chance, end: float, owner: Agenda) -> Agenda:
+def pet(layout: Layout, chance: Chance, first: float, end: float, owner: Agenda) -> Agenda:
     """Naps, prowls, and keeps its owner company."""
     rooms = [seats for seats in layout.seats if chance.happens(0.8)] or layout.seats
     nap_s, prowling, loyalty = chance.scale(900, 7000), chance.uniform(0.4, 0.85), chance.uniform(0, 0.6)
@@ -240,7 +262,7 @@ def pet(layout: Layout, chance: Chance, end: float, owner: Agenda) -> Agenda:
             seat = seat if theirs is AWAY else theirs
         prowls = chance.happens(prowling)
         agenda.append(Activity(time, seat, Manner.BUSY if prowls else Manner.ASLEEP))
-        time += 5 + chance.about(45 if prowls else nap_s, 1.0)
+        time = max(time + 5 + chance.about(45 if prowls else nap_s, 1.0), first)
     return agenda
 
 

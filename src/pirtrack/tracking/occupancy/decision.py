@@ -15,10 +15,10 @@ from pirtrack.site import Site
 from pirtrack.tracking.occupancy.filter import Beliefs
 from pirtrack.tracking.occupancy.graph import Section
 
-LEAD, ODDS = 0.12, 1.3
+LEAD, ODDS = 0.12, 1.2
 """So that near ties do not flicker: the lead that another room needs, and the odds that another total needs."""
-TOGETHER = 1.3
-"""When in doubt, a second person is put with the first: that leaves fewer rooms wrong."""
+NEW_ROOM = 0.5
+"""A further room is shown occupied only above this chance. Else people share one, and fewer rooms are wrong."""
 _CROWD_FADES = 0.97  # the chance of each further person, beyond the most that the network tells apart
 _LEVELS = np.array([0, 0.01, 0.02, *np.arange(1, 20) / 20, 0.98, 0.99, 1]).round(2)
 _room_state = lru_cache(maxsize=1 << 16)(RoomState)
@@ -38,9 +38,8 @@ class Step(NamedTuple):
 def steps(section: int, blocks: Iterable[Beliefs]) -> Iterator[Step]:
     for times, at_least, totals, just_fired in blocks:
         rounded = _LEVELS[np.searchsorted((_LEVELS[1:] + _LEVELS[:-1]) / 2, at_least[..., 0])]
-        yield from map(
-            Step, times.tolist(), repeat(section), *(a.tolist() for a in (at_least, totals, rounded, just_fired))
-        )
+        parts = at_least, totals, rounded, just_fired
+        yield from map(Step, times.tolist(), repeat(section), *(part.tolist() for part in parts))
 
 
 class Correction(NamedTuple):
@@ -119,8 +118,8 @@ class Decision:
                 room = heap[0][1]
                 count = counts[room] = counts.get(room, 0) + 1
                 beyond = max(count + 1 - len(chances := self._at_least[room]), 0)
-                chance = TOGETHER * chances[count - beyond] * _CROWD_FADES**beyond
-                heapq.heapreplace(heap, (-chance - LEAD * (self.counts[room] > count), room))
+                chance = chances[count - beyond] * _CROWD_FADES**beyond + LEAD * (self.counts[room] > count)
+                heapq.heapreplace(heap, (-max(chance, NEW_ROOM + chance / 100), room))
         return counts
 
     def _show(self, span: range, counts: dict[int, int], given: dict[int, int]) -> dict[str, int]:

@@ -25,6 +25,8 @@ LONGEST_DOWN_S = 1.5 * DAY_S
 FASTEST_M_PER_S = 1.2
 FADE_AFTER = 6000
 """Habits are halved whenever they rest on this many firings."""
+KEPT_A_DAY = 0.9
+"""Of the daily rounds."""
 FOLLOWS, ECHOES = RELATIONS = range(2)
 
 
@@ -64,7 +66,7 @@ class Evidence:
         self._times = [room.times for room in self.rooms]
         self._adjoins = [set(np.flatnonzero(row).tolist()) for row in section.adjoins]
         self._states = dict.fromkeys(section.wires, (False, False))  # on, and faulty
-        self._firings: dict[str, float] = {}
+        self._firings, self._latest = dict[str, float](), ""  # by sensor, and the one that fired last
         self._last: tuple[int, tuple[Habits, ...], bool] | None = None  # the latest firing: where, whose, and lone
         self._run_began = self._quiet_since = self._stepped_firing = NEVER
         self._due = math.inf
@@ -73,7 +75,12 @@ class Evidence:
     def resume(self, time: float, down_s: float) -> None:
         """Start, or go on after a time in which nothing was heard."""
         self.whole.times.resumed = self.whole.times.stepped = time
-        self.whole.down_s, self.whole.phones_home, self.whole.phones_faulty = min(down_s, LONGEST_DOWN_S), 0, 0
+        self.whole.down_s = min(down_s, LONGEST_DOWN_S)
+        self.reconnect(time)
+
+    def reconnect(self, time: float) -> None:
+        """No sensor's state is known until it reports again."""
+        self.whole.phones_home = self.whole.phones_faulty = 0
         for room in self.rooms:
             numbers(room.on).fill(0)
             numbers(room.faulty).fill(0)
@@ -90,7 +97,10 @@ class Evidence:
         while (time := self._due) < until:
             whole = self.whole
             self._taken.append((time, bytes(whole), bytes(self.table), bytes(self._pairs)))
-            whole.age_s += min(time - whole.times.stepped, 3600)
+            days, whole.age_s = whole.age_s // DAY_S, whole.age_s + min(time - whole.times.stepped, 3600)
+            if whole.age_s // DAY_S > days:
+                for spans in (whole.rests, whole.absences, *(room.stays for room in self.rooms)):
+                    numbers(spans)[:] *= KEPT_A_DAY
             whole.times.stepped, self._due = time, time + wait_after(time - self._quiet_since)
 
     def snapshots(self, most: int) -> Iterator[Snapshots]:
@@ -124,9 +134,11 @@ class Evidence:
                     self.whole.times.corrected = min(self.whole.times.corrected, time - PAUSE_S)
             if wire.channel <= ACTIVITY:
                 self._fire(time, wire, hold)
-            else:
-                self.whole.fired_since_exit *= wire.channel != OUTER_DOOR
-                self._step_at(time)
+                return
+            if wire.channel == OUTER_DOOR:
+                _count_in(self.whole.opening_rates, time - self.whole.times.opened)
+                self.whole.fired_since_exit, self.whole.times.opened = 0, time
+            self._step_at(time)
 
     def correct(self, time: float, room: int | None, count: int) -> None:
         self.advance(time)
@@ -197,12 +209,15 @@ class Evidence:
         _count_in(whole.rates, silence)
         if pause > PAUSE_S:
             times.woke = time
+        if not led and WALK_S < pause < DAY_S / 6:
+            _add_span(room.stays, times.fired, time)
+        is_on_the_beat = abs(pause - (times.fired - times.fired_before)) < 0.15 * pause
+        room.steadiness += 0.25 * (is_on_the_beat - room.steadiness)
         if wire.channel == MOTION:
             room.hold_s, room.hold_known = hold or 0, hold is not None
         times.fired_before, times.fired, times.moved, whole.times.fired = times.fired, time, time, time
         whole.fired_since_exit += 1
-        if wire.gaps_m:
-            self._look_for_two(time, room, wire)
+        self._look_for_two(time, room, wire)
         if whole.habits.firings >= FADE_AFTER:
             self._fade()
         self._schedule_firing(time, repeats and wire.channel == MOTION and pause < WALK_S)
@@ -243,6 +258,8 @@ class Evidence:
                     each.silences_ended_here += before == number
                     each.silences_ended_at_exit += self.section.exits[number] > 0
                     each.log_silence_s += math.log(min(silence, DAY_S) / PAUSE_S)
+        if silence > PAUSE_S:
+            self._wake(time, before, number)
         if before == number:
             return
         whole.moves += 1
@@ -261,10 +278,19 @@ class Evidence:
             for each in (*habits, *earlier_habits):
                 each.echoes += 0.5
 
+    def _wake(self, time: float, before: int, number: int) -> None:
+        whole, exits, began = self.whole, self.section.exits, self.whole.times.fired
+        whole.times.woke, whole.lull_s, whole.lulled_at_exit = time, time - began, exits[before] > 0
+        whole.lulled_at_opening = abs(whole.times.opened - began) < PAUSE_S / 5
+        whole.woke_at_exit = exits[number] > 0 or time - whole.times.opened < PAUSE_S / 10
+        _add_span(whole.absences if whole.woke_at_exit else whole.rests, max(began, time - DAY_S), time)
+
     def _look_for_two(self, time: float, room: RoomRecord, wire: Wire) -> None:
-        self._firings[wire.sensor.id] = time
-        ages = ((time - self._firings.get(other, NEVER), gap) for other, gap in wire.gaps_m.items())
-        if any(gap > FASTEST_M_PER_S * (age + 0.3) for age, gap in ages):
+        room.stride_m, room.speed = wire.gaps_m.get(self._latest, 0), 0
+        self._firings[wire.sensor.id], self._latest = time, wire.sensor.id
+        for other, gap in wire.gaps_m.items():
+            room.speed = max(room.speed, gap / (time - self._firings.get(other, NEVER) + 0.3))
+        if room.speed > FASTEST_M_PER_S:
             room.pairs_seen = 1 + room.pairs_seen * math.exp((room.times.two_at_once - time) / RATE_SCALES_S[1])
             room.times.two_at_once = time
 
@@ -274,6 +300,14 @@ class Evidence:
         self.pairs /= 2
         self.whole.jumps /= 2
         self.whole.moves /= 2
+
+
+def _add_span(spans: Array, start: float, end: float) -> None:
+    first, last = math.tau * start / DAY_S, math.tau * end / DAY_S
+    spans[0] += last - first
+    for k in (1, 2):
+        spans[2 * k - 1] += (math.sin(k * last) - math.sin(k * first)) / k
+        spans[2 * k] += (math.cos(k * first) - math.cos(k * last)) / k
 
 
 def _count_in(rates: Array, since_s: float) -> None:

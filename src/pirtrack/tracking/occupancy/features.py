@@ -7,19 +7,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from pirtrack.tracking.occupancy.evidence import DAY_S, ECHOES, FOLLOWS, Snapshots
+from pirtrack.tracking.occupancy.evidence import DAY_S, ECHOES, FOLLOWS, KEPT_A_DAY, Snapshots
 from pirtrack.tracking.occupancy.graph import CHANNELS, INNER_DOOR, MOTION, OUTER_DOOR, PHONE, Section
 from pirtrack.tracking.occupancy.records import NEVER, RATE_SCALES_S
 
 QUANTUM = 1 / 60
 """Inputs are whole multiples of this, in a byte each."""
+LINKS = 3
+"""Two rooms are linked by a door, by following each other, and by firing together."""
 _FINE_S, _COARSE_S = (0.3, 3.0, 20.0, 150.0, 1200.0, 10_000.0), (6.0, 150.0, 4000.0)
+_HARMONICS = (1, np.cos), (1, np.sin), (2, np.cos), (2, np.sin)
 
 
 class Features(NamedTuple):
     rooms: np.ndarray  # (step, room, feature)
     section: np.ndarray  # (step, feature)
-    links: np.ndarray  # (step, room x relation, other room): by a door, by following, and by firing together
+    links: np.ndarray  # (step, room x link, other room)
 
 
 def _recency(age_s: np.ndarray, scales_s: tuple[float, ...]) -> list[np.ndarray]:
@@ -62,6 +65,17 @@ def _habits(habits: np.ndarray, times: np.ndarray) -> list[np.ndarray]:
     ]
 
 
+def _usual(spans: np.ndarray, times: np.ndarray, age_s: np.ndarray) -> list[np.ndarray]:
+    """The share of time that such spans have covered: in all, at this time of day, and two hours later."""
+    days = (1 - KEPT_A_DAY ** (age_s / DAY_S)) / (1 - KEPT_A_DAY) + 0.3
+    mean, *waves = (spans[..., k].astype(np.float32) / (np.pi * days).astype(np.float32) for k in range(5))
+    shares = [mean]
+    for ahead_s in (0, 7200):
+        angle = (2 * np.pi * ((times + ahead_s) % DAY_S) / DAY_S).astype(np.float32)
+        shares.append(mean / 2 + sum(w * f(k * angle) for w, (k, f) in zip(waves, _HARMONICS, strict=True)))
+    return shares
+
+
 def _latest(times: np.ndarray, among: np.ndarray) -> np.ndarray:
     """(step, room): the latest of these times among the other rooms that a (room, room) mask picks."""
     return np.where(among.T[:, None], times.T[..., None], NEVER).max(axis=0)
@@ -83,7 +97,6 @@ def _room_columns(section: Section, steps: Snapshots) -> list[np.ndarray]:
     now, rooms, times = steps.times[:, None], steps.rooms, steps.rooms["times"]
     fired, moved, hold, on = times["fired"], times["moved"], rooms["hold_s"], rooms["on"]
     others = ~np.eye(len(section.rooms), dtype=bool)
-    last_exit = times["rose"][..., OUTER_DOOR].max(axis=1, keepdims=True)
     rose, fell, is_on = times["rose"][..., MOTION], times["fell"][..., MOTION], on[..., MOTION] > 0
     on_s = np.where(is_on, now, fell) - rose
     on_s[rose == NEVER] = 0
@@ -96,7 +109,7 @@ def _room_columns(section: Section, steps: Snapshots) -> list[np.ndarray]:
         *_lead(moved - _latest(moved, section.adjoins)),
         *_lead(moved - _latest(moved, others)),
         *_lead(moved - times["left"]),
-        *_lead(moved - last_exit),
+        *_lead(moved - steps.sections["times"]["opened"][:, None]),
         fired == steps.sections["times"]["fired"][:, None],
         *_rates(rooms["rates"], now - fired),
         _log(hold, 300),
@@ -108,6 +121,10 @@ def _room_columns(section: Section, steps: Snapshots) -> list[np.ndarray]:
         _log(on[..., MOTION] - 1, 4),
         *_recency(now - times["two_at_once"], _COARSE_S[:2]),
         _log(rooms["pairs_seen"] * np.exp(np.maximum(times["two_at_once"] - now, -1e4) / RATE_SCALES_S[1]), 20),
+        _log(rooms["stride_m"], 3),
+        _log(rooms["speed"], 3),
+        rooms["steadiness"],
+        *_usual(rooms["stays"], now, steps.sections["age_s"][:, None]),
         *_habits(rooms["habits"], now),
         *_habits(rooms["sensor_habits"], now)[:-2],
         *_number(rooms["correction"], _recency(now - times["corrected"], (30.0,))[0]),
@@ -127,14 +144,19 @@ def _room_columns(section: Section, steps: Snapshots) -> list[np.ndarray]:
 
 
 def _section_columns(section: Section, steps: Snapshots) -> list[np.ndarray]:
-    now, whole, times, rooms = steps.times, steps.sections, steps.sections["times"], steps.rooms
-    last_exit = rooms["times"]["rose"][..., OUTER_DOOR].max(axis=1)
+    now, whole, times = steps.times, steps.sections, steps.sections["times"]
     phones = sum(wire.channel == PHONE for wire in section.wires.values())
     just_resumed = _recency(now - times["resumed"], (0.3, 600.0))
     return [
+        np.minimum(now - times["stepped"], 900) / 450,  # first: the network scales its rates by it
         *_recency(now - times["stepped"], _FINE_S[:-1]),
         *_recency(now - times["fired"], (*_FINE_S, 60_000.0)),
-        *_recency(now - last_exit, _FINE_S[1:]),
+        *_recency(now - times["opened"], _FINE_S[1:]),
+        *_rates(whole["opening_rates"], now - times["opened"]),
+        *_recency(now - times["woke"], _FINE_S[1:]),
+        _log(whole["lull_s"] / 600, 50),
+        *(whole[name] for name in ("lulled_at_exit", "lulled_at_opening", "woke_at_exit")),
+        *(share for name in ("rests", "absences") for share in _usual(whole[name], now, whole["age_s"])),
         _log(whole["fired_since_exit"], 100),
         *_rates(whole["rates"], now - times["fired"]),
         *_rates(whole["jump_rates"], now - times["jumped"]),
@@ -150,7 +172,7 @@ def _section_columns(section: Section, steps: Snapshots) -> list[np.ndarray]:
         *_recency(now - times["corrected"], _COARSE_S[2:]),
         *just_resumed,
         just_resumed[0] * _log(whole["down_s"], DAY_S),
-        _log(whole["age_s"] / 600, 200),
+        _log(np.minimum(whole["age_s"], 2 * DAY_S) / 600, 200),
         _log(np.array(len(section.rooms)), 24),
         _log(section.exits.sum(), 3),
         np.array((section.exits <= section.sensors[:, OUTER_DOOR]).all()),
@@ -160,7 +182,7 @@ def _section_columns(section: Section, steps: Snapshots) -> list[np.ndarray]:
 def _links(section: Section, steps: Snapshots) -> np.ndarray:
     follows, echoes = steps.pairs[:, :, FOLLOWS], steps.pairs[:, :, ECHOES]
     doors = (section.doors + section.adjoins) / 2
-    links = np.empty((*follows.shape[:2], 3, len(section.rooms)), np.float32)
+    links = np.empty((*follows.shape[:2], LINKS, len(section.rooms)), np.float32)
     links[:, :, 0] = doors / np.sqrt(np.maximum(doors.sum(axis=1, keepdims=True) / 3, 1))
     totals = follows.sum(axis=2)
     links[:, :, 1] = follows / (np.minimum(totals[:, :, None], totals[:, None]) + 3)

@@ -11,10 +11,9 @@ import numpy as np
 from pirtrack.tracking.occupancy.evidence import RELATIONS, WALK_S, Evidence, numbers
 from pirtrack.tracking.occupancy.features import features
 from pirtrack.tracking.occupancy.graph import Section
-from pirtrack.tracking.occupancy.network import SectionNetwork
+from pirtrack.tracking.occupancy.network import MEMORIES, SectionNetwork
 from pirtrack.tracking.occupancy.records import Habits
 
-_MEMORIES = ("memory", "section_memory", "one", "two", "crowd")
 _BLOCK = 2048  # steps times rooms, so that the features stay in the processor's cache
 
 
@@ -61,7 +60,7 @@ class Filter:
         own["habits"][kept] = saved["habits"].reshape(-1, own["habits"].shape[1])[was]
         if state["network"] != self._network.checksum or state["rooms"] != rooms:
             return False
-        for name in _MEMORIES:
+        for name in MEMORIES:
             own[name][:] = saved[name].reshape(own[name].shape)
         return True
 
@@ -72,7 +71,7 @@ class Filter:
             "records": numbers(evidence.table).reshape(len(evidence.rooms), -1),
             "habits": numbers(evidence.habits_table).reshape(-1, len(Habits._fields_)),
             "pairs": evidence.pairs,
-            **dict(zip(_MEMORIES, self._network.memories, strict=True)),
+            **dict(zip(MEMORIES, self._network.memories, strict=True)),
         }
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -20,6 +20,8 @@ ANALOG_HOLD_S = 3.0
 """Besides its count, an analog room says when someone walks in it, like a motion sensor with this hold."""
 _CHANNEL_OF = {"binary": MOTION, "presence": PRESENCE, "activity": ACTIVITY, "person": PHONE}
 _IGNORED_SHARE = 0.9
+Doorways = Mapping[tuple[str | None, str | None], tuple[float, float]]
+"""By a room and the next: where their door is, on the first one's plan."""
 
 
 class Wire(NamedTuple):
@@ -29,13 +31,13 @@ class Wire(NamedTuple):
     channel: int
     rooms: tuple[int, ...]
     gaps_m: dict[str, float]
-    """By sensor id: the distance from its view to those in the same room that it does not touch."""
+    """By sensor id: the distance from its view to those that it does not touch, in its room or through a door."""
 
 
 class Section:
     """Rooms that one network follows together. Whatever is not among them counts as outside."""
 
-    def __init__(self, site: Site, rooms: Sequence[Room], counted: Collection[str] = ()) -> None:
+    def __init__(self, site: Site, rooms: Sequence[Room], counted: Collection[str], doorways: Doorways) -> None:
         """In the `counted` rooms, analog sensors say how many they see."""
         self.rooms = rooms
         self.index = {room.name: number for number, room in enumerate(rooms)}
@@ -43,7 +45,7 @@ class Section:
         self.residents, self.pets = site.residents if is_whole else None, site.pets
         sensors = [s for s in site.sensors if s.room in self.index or (is_whole and s.kind == "person")]
         sensors = [sensor for sensor in sensors if sensor.kind != "analog" and not _is_ignored(site, sensor)]
-        self.wires = {sensor.id: self._wire(site, sensor, sensors) for sensor in sensors}
+        self.wires = {sensor.id: self._wire(sensor, sensors, doorways) for sensor in sensors}
         self.sensors = np.zeros((len(rooms), len(CHANNELS)))
         for wire in self.wires.values():
             for room in wire.rooms:
@@ -60,11 +62,10 @@ class Section:
         """(room, room): a door joins them, or a room without sensors does."""
         self.traits = np.array([self._traits(site, room, room.name in counted) for room in rooms], np.float32)
 
-    def _wire(self, site: Site, sensor: Sensor, sensors: list[Sensor]) -> Wire:
+    def _wire(self, sensor: Sensor, sensors: list[Sensor], doorways: Doorways) -> Wire:
         rooms = tuple(self.index[name] for name in (sensor.room, sensor.leads_to) if name in self.index)
         channel = _CHANNEL_OF.get(sensor.kind, INNER_DOOR if len(rooms) == 2 else OUTER_DOOR)
-        others = [other for other in sensors if sensor.view and other.view and other.room == sensor.room]
-        gaps = {other.id: float(shapely.distance(sensor.view, other.view)) for other in others}
+        gaps = {other.id: _gap_m(sensor, other, doorways) for other in sensors if sensor.view and other.view}
         return Wire(sensor, channel, rooms, {other: gap for other, gap in gaps.items() if gap > 0})
 
     def _traits(self, site: Site, room: Room, counted: bool) -> list[float]:
@@ -86,6 +87,13 @@ class Section:
         ]
 
 
+def _gap_m(one: Sensor, other: Sensor, doorways: Doorways) -> float:
+    if one.room == other.room:
+        return float(shapely.distance(one.view, other.view))
+    ends = ((near.view, doorways.get((near.room, far.room))) for near, far in ((one, other), (other, one)))
+    return sum(float(shapely.distance(view, shapely.Point(door))) for view, door in ends if door)
+
+
 def _is_ignored(site: Site, sensor: Sensor) -> bool:
     ignored = [zone.shape for zone in site.zones if zone.use == "ignore"]
     if not ignored or not sensor.sees_motion:
@@ -98,7 +106,8 @@ def _is_ignored(site: Site, sensor: Sensor) -> bool:
 def sections(site: Site, counted: Collection[str] = ()) -> list[Section]:
     """A large building is cut into wings, so that an event costs the same in any size of site."""
     groups = [list(site.room_named)] if len(site.rooms) <= MOST_ROOMS else _wings(site)
-    return [Section(site, [site.room_named[name] for name in group], counted) for group in groups]
+    doorways: Doorways = {way: door.at for door in site.doors if door.at for way in (door.joins, door.joins[::-1])}
+    return [Section(site, [site.room_named[name] for name in group], counted, doorways) for group in groups]
 
 
 def _wings(site: Site) -> Iterator[list[str]]:

@@ -50,7 +50,10 @@ class Occupancy:
                     each.evidence.correct(then, index, counts.get(room, 0))
                 each.evidence.correct(then, None, sum(counts.get(room, 0) for room in each.section.index))
                 list(each.beliefs(math.nextafter(then, math.inf)))
-            each.evidence.resume(time, max(down_s, 0))
+            if saved_at is not None and down_s < BRIEF_S:
+                each.evidence.reconnect(time)
+            else:
+                each.evidence.resume(time, down_s)
             if each in self._forgetful and down_s < BRIEF_S and not self._is_fixed:
                 for room in each.section.index:
                     self.correct(time, room, counts.get(room, 0))

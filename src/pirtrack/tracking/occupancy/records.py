@@ -12,6 +12,8 @@ from pirtrack.tracking.occupancy.graph import CHANNELS
 
 NEVER = -1e12
 RATE_SCALES_S = (40.0, 400.0, 4000.0)
+DailyRound = c_double * 5
+"""Spans of time, summed by time of day: their length, and their integrals of the day's first two harmonics."""
 
 
 def _numbers(*names: str) -> list[tuple[str, Any]]:
@@ -68,12 +70,16 @@ class RoomRecord(Structure):
         ("faulty", c_double * len(CHANNELS)),
         ("usual_log_length", c_double * len(CHANNELS)),
         ("rates", c_double * len(RATE_SCALES_S)),  # fading counts of firings, as they were at the last
+        ("stays", DailyRound),  # its silences that ended with nobody coming in
         *_numbers("hold_s", "hold_known", "longest_on_s", "pairs_seen", "correction", "count"),
+        *_numbers("stride_m", "speed", "steadiness"),  # from the views that fired before; of the beat of its firings
     )
 
 
 class SectionTimes(Structure):
-    _fields_ = _numbers("fired", "jumped", "phone_came", "phone_went", "corrected", "resumed", "stepped")
+    _fields_ = _numbers(
+        "fired", "woke", "opened", "jumped", "phone_came", "phone_went", "corrected", "resumed", "stepped"
+    )
 
 
 class SectionRecord(Structure):
@@ -82,7 +88,9 @@ class SectionRecord(Structure):
         ("habits", Habits),
         ("rates", c_double * len(RATE_SCALES_S)),
         ("jump_rates", c_double * len(RATE_SCALES_S)),  # of firings too far from the one before for one person
-        *_numbers(
-            "jumps", "moves", "fired_since_exit", "phones_home", "phones_faulty", "correction", "down_s", "age_s"
-        ),
+        ("opening_rates", c_double * len(RATE_SCALES_S)),
+        ("rests", DailyRound),  # the silences that ended inside
+        ("absences", DailyRound),  # and those that ended at an exit
+        *_numbers("jumps", "moves", "fired_since_exit", "phones_home", "phones_faulty", "correction", "down_s"),
+        *_numbers("age_s", "lull_s", "lulled_at_exit", "lulled_at_opening", "woke_at_exit"),  # the latest long silence
     )

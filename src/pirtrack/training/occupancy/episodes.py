@@ -20,7 +20,7 @@ from pirtrack.simulation.households.plans import busy_life, random_life, random_
 from pirtrack.site import OUTSIDE, Site
 from pirtrack.tracking.occupancy.evidence import LONGEST_DOWN_S, Evidence, wait_after
 from pirtrack.tracking.occupancy.features import features
-from pirtrack.tracking.occupancy.graph import ANALOG_HOLD_S, Section
+from pirtrack.tracking.occupancy.graph import ANALOG_HOLD_S, Doorways, Section
 
 PATIENCE = 0.65
 """A step counts in proportion to its length, over the longest that it could have had to the power of one less this.
@@ -33,15 +33,17 @@ Deed = tuple[float, Callable[[], None]]
 class Episode(NamedTuple):
     rooms: np.ndarray  # (step, room, feature), in quanta
     section: np.ndarray  # (step, feature)
-    links: np.ndarray  # (step, room x relation, other room)
-    counts: np.ndarray  # (step, room): at a random time before the next step
+    links: np.ndarray  # (step, room x link, other room)
+    counts: np.ndarray  # (step, room and last the residents who are out): at a random time before the next step
     weights: np.ndarray  # (step,)
 
 
-def episode(seed: int, rooms: int, most_steps: int, busy: bool = False) -> Episode:
+def episode(
+    seed: int, rooms: int, most_steps: int, busy: bool = False, stillness: float = 1.0, **make: float
+) -> Episode:
     """A `busy` one begins in the evening, when most are in."""
     chance = Chance(seed)
-    life = busy_life(chance) if busy else random_life(chance, rooms)
+    life = busy_life(chance) if busy else random_life(chance, rooms)._replace(stillness=stillness)
     site = random_site(chance, rooms, life)
     analog = _analog_rooms(site, chance)
     site = site.model_copy(update={"sensors": tuple(_quickened(site, analog))})
@@ -49,9 +51,10 @@ def episode(seed: int, rooms: int, most_steps: int, busy: bool = False) -> Episo
     start = chance.uniform(0.7, 0.85) * DAY_S if busy else start
     if life.workplace and chance.happens(0.2):
         start += 3 * DAY_S
-    days = start / DAY_S + (0.15 if busy else min(0.5 + most_steps / 600, 9) * min(life.pace * 2, 1) ** 0.5)
-    household = Household(site, days, seed, life)
-    section = Section(told := _as_told(household, chance), told.rooms, analog)
+    steps_a_day = 900 * (life.residents + life.pets) ** (0.4 if life.workplace else 0.7) / life.pace**0.6
+    days = start / DAY_S + min(max(1.2 * most_steps / steps_a_day, 0.12 if busy else 0.5), 10)
+    household = Household(site, days, seed, life._replace(from_s=start - HOUR_S * life.pace), **make)
+    section = Section(told := _as_told(household, chance), told.rooms, analog, _doorways(household))
     evidence, start = Evidence(section), MONDAY + start
     deeds = [*_corrections(household, evidence, chance, start), *_analog_counts(household, evidence, chance, analog)]
     blocks, steps, gaps = [], 0, _silent_gaps(household, chance, start)
@@ -67,11 +70,18 @@ def episode(seed: int, rooms: int, most_steps: int, busy: bool = False) -> Episo
     longest = np.array([min(wait_after(seconds), HOUR_S) for seconds in silence[:-1].tolist()])
     lengths = np.minimum(np.diff(times), longest)
     moments = times[:-1] + lengths * chance.arrays.random(len(lengths))
-    counts = household.counts(
-        moments, [*_known_from(household, told, start, gaps, min(map(_time, deeds), default=np.inf))]
-    )
+    since = [*_known_from(household, told, start, gaps, min(map(_time, deeds), default=np.inf))]
+    out = life.residents - household.counts(moments, since[: life.residents]).sum(axis=1)
+    counts = np.c_[household.counts(moments, since), out]
     weights = (lengths + 0.3) * longest ** (PATIENCE - 1) * (_BUSY_WEIGHT if busy else 1) * ~_within(gaps, moments)
     return Episode(*(part[:-1] for part in inputs), counts.astype(np.int8), weights.astype(np.float32))  # type: ignore[call-arg]
+
+
+def _doorways(household: Household) -> Doorways:
+    """Each made-up room has a plan of its own."""
+    index, doorways = household.layout.index, household.layout.doorways
+    ways = (way for door in household.site.doors for way in (door.joins, door.joins[::-1]))
+    return {(room, beyond): doorways[index[room]][index[beyond]] for room, beyond in ways}
 
 
 def _silent_gaps(household: Household, chance: Chance, start: float) -> np.ndarray:

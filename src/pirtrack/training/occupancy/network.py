@@ -1,7 +1,7 @@
-"""A recurrent network on the graph of rooms, for any plan.
+"""A network on the graph of rooms, for any plan.
 
-Each room has a memory, and so has the whole section. At each step a room hears its own inputs, then its neighbours
-and the section, and updates its memory through a gate.
+At each step a room hears its own inputs, then its neighbours and the section. From that and a memory come the rates of
+the Markov filters. Their beliefs and a second memory give the answer. Only the memories and the filters are loops.
 """
 
 from __future__ import annotations
@@ -9,70 +9,118 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from pirtrack.tracking.occupancy.features import LINKS
+from pirtrack.tracking.occupancy.network import MEMORIES
+from pirtrack.tracking.occupancy.seatings import seatings
 from pirtrack.training.gated_memory import GatedMemory
-from pirtrack.training.occupancy.markov import FEATURES, RELATIONS, Rates
+from pirtrack.training.occupancy import markov
+from pirtrack.training.occupancy.markov import FEATURES, Moves, Rates
 
-ROOM, SECTION = 64, 64  # sizes of the memories
-HEARD, MESSAGE = 96, 32
+MEMORY = 32
+"""Memories are (..., node, MEMORY): one for each room, and last the section's."""
+HEARD, MESSAGE, HIDDEN = 96, 24, 64
 ROOM_COUNTS, TOTALS = 9, 25
 """The last of each stands for that many or more."""
 _SPANS = 6.5, 1.5  # the depth and skew of the memories
-_CONTEXT = SECTION + HEARD + 16
+
+
+def _pooled(rooms: Tensor) -> Tensor:
+    return torch.cat([rooms.sum(-2) / 4, rooms.max(-2).values], -1)
+
+
+class Inputs(nn.Linear):
+    """Takes its inputs as if they were standardised, so that rare ones are learned as fast as common ones."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__(inputs, HEARD)
+        self.mean, self.scale = nn.Buffer(torch.zeros(inputs)), nn.Buffer(torch.ones(inputs))
+
+    def standardise(self, examples: Tensor) -> None:
+        self.mean[:], self.scale[:] = examples.mean(0), 0.5 / (examples.std(0) + 0.15)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        weights = self.weight * self.scale
+        return nn.functional.linear(inputs, weights, self.bias - (weights * self.mean).sum(1))
+
+
+class _Memories(nn.Module):
+    def __init__(self, room_inputs: int, section_inputs: int) -> None:
+        super().__init__()
+        self.rooms, self.section = (GatedMemory(inputs, MEMORY, *_SPANS) for inputs in (room_inputs, section_inputs))
+
+    def forward(self, rooms: Tensor, section: Tensor) -> tuple[Tensor, ...]:
+        parts = zip(self.rooms.propose(rooms), self.section.propose(section.unsqueeze(-2)), strict=True)
+        return tuple(torch.cat(part, -2) for part in parts)
+
+
+class _Layer(nn.Module):
+    """The section hears the rooms, and then each room hears the section."""
+
+    def __init__(self, room_inputs: int, section_inputs: int, width: int) -> None:
+        super().__init__()
+        self.gather = nn.Linear(section_inputs + 2 * MEMORY, HEARD)
+        self.broadcast, self.mix = nn.Linear(HEARD, width), nn.Linear(room_inputs, width, bias=False)
+
+    def forward(self, rooms: list[Tensor], section: list[Tensor]) -> tuple[Tensor, Tensor]:
+        kind = rooms[0].dtype
+        overview = [_pooled(rooms[0][..., -MEMORY:]), *(part.to(kind) for part in section)]
+        whole = torch.relu(self.gather(torch.cat(overview, -1)))
+        own = self.mix(torch.cat([part.to(kind) for part in rooms], -1))
+        return torch.relu(own + self.broadcast(whole).unsqueeze(-2)), whole
 
 
 class Network(nn.Module):
     def __init__(self, room_features: int, section_features: int) -> None:
         super().__init__()
-        self.section_features = section_features
-        self.room_inputs = nn.Linear(room_features, HEARD, bias=False)
-        self.section_inputs = nn.Sequential(nn.Linear(section_features, 96), nn.ReLU(), nn.Linear(96, 2 * HEARD))
-        self.rates = Rates(HEARD)
-        self.to_rooms, self.to_section = (nn.Linear(FEATURES, HEARD, bias=False) for _ in range(2))
-        self.recall = nn.Linear(ROOM, HEARD, bias=False)
-        self.gather = nn.Linear(SECTION + 2 * (HEARD - MESSAGE), HEARD, bias=False)
-        self.section_memory = GatedMemory(HEARD, SECTION, *_SPANS)
-        self.broadcast = nn.Linear(HEARD, HEARD)
-        self.mix = nn.Linear(HEARD + RELATIONS * MESSAGE, HEARD, bias=False)
-        self.room_memory = GatedMemory(HEARD, ROOM, *_SPANS)
-        self.room_hidden, self.room_context = nn.Linear(ROOM, 48, bias=False), nn.Linear(_CONTEXT, 48)
-        self.room_places = nn.Linear(FEATURES, 48, bias=False)
-        self.room_summary = nn.Linear(ROOM, 16)
-        self.room_answer = nn.Linear(48, ROOM_COUNTS)
-        self.total_answer = nn.Sequential(nn.Linear(_CONTEXT + 4, 96), nn.ReLU(), nn.Linear(96, TOTALS + 1))
+        self.room_inputs = Inputs(room_features)
+        self.section_inputs, self.to_rooms = Inputs(section_features), nn.Linear(HEARD, HEARD)
+        self.neighbours = _Layer(HEARD + LINKS * MESSAGE, HEARD, HEARD)
+        self.before = _Memories(HEARD, HEARD)
+        self.recall = _Layer(HEARD + MEMORY, HEARD + MEMORY, HIDDEN)
+        self.rates = Rates(HIDDEN, HEARD)
+        self.beliefs = _Layer(HIDDEN + FEATURES, HEARD + 3 * FEATURES, HIDDEN)
+        self.after = _Memories(HIDDEN, HEARD)
+        self.verdict = _Layer(HIDDEN + MEMORY, HEARD + MEMORY, 48)
+        self.room_answer, self.trust = nn.Linear(48, ROOM_COUNTS), nn.Linear(HEARD, 1)
+        self.total_answer = nn.Sequential(nn.Linear(HEARD + 4, 96), nn.ReLU(), nn.Linear(96, TOTALS + 1))
         with torch.no_grad():
-            self.room_answer.bias[:] = -1.0 * torch.arange(ROOM_COUNTS)
+            self.room_answer.bias[:] = -0.5 * torch.arange(ROOM_COUNTS)
 
-    def listen(self, rooms: Tensor, section: Tensor) -> tuple[Tensor, Tensor]:
-        """What needs no memory: (..., room, HEARD) and (..., HEARD)."""
-        to_rooms, to_section = self.section_inputs(section).split(HEARD, dim=-1)
-        return self.room_inputs(rooms) + to_rooms.unsqueeze(-2), to_section
+    def listen(self, rooms: Tensor, section: Tensor, links: Tensor) -> tuple[Tensor, ...]:
+        """What each room and the section have heard, and what that proposes to the first memory."""
+        section = torch.relu(self.section_inputs(section))
+        rooms = torch.relu(self.room_inputs(rooms) + self.to_rooms(section).unsqueeze(-2))
+        messages = (links @ rooms[..., :MESSAGE]).reshape(*rooms.shape[:-1], LINKS * MESSAGE)
+        heard = self.neighbours([rooms, messages], [section])
+        return *heard, *self.before(*heard)
 
-    def add_places(self, own: Tensor, shared: Tensor, inside: Tensor, outside: Tensor) -> tuple[Tensor, Tensor]:
-        """What was heard, with the features of the Markov filters."""
-        return own + self.to_rooms(inside), shared + self.to_section(outside)
+    def set_rates(
+        self, rooms: Tensor, section: Tensor, memory: Tensor, inputs: Tensor, links: Tensor, at_least: Tensor
+    ) -> tuple[Tensor, Tensor, Moves]:
+        """The first of the section's `inputs` is the length of the step."""
+        rooms, section = self.recall([rooms, memory[..., :-1, :]], [section, memory[..., -1, :]])
+        return rooms, section, self.rates(rooms, section, links, inputs[..., :1].float(), at_least)
 
-    def step(self, rooms: Tensor, section: Tensor, own: Tensor, shared: Tensor, links: Tensor) -> tuple[Tensor, Tensor]:
-        """The next memories, (..., room, ROOM) and (..., SECTION). `own` and `shared` are from `listen`."""
-        heard = torch.relu(own + self.recall(rooms))
-        message, pooled = heard.split([MESSAGE, HEARD - MESSAGE], dim=-1)
-        overview = torch.cat([section.to(heard.dtype), pooled.sum(-2) / 4, pooled.amax(-2)], -1)
-        overview = torch.relu(self.gather(overview) + shared)
-        messages = (links @ message).reshape(*heard.shape[:-1], RELATIONS * MESSAGE)
-        news = torch.relu(self.mix(torch.cat([heard, messages], -1)) + self.broadcast(overview).unsqueeze(-2))
-        return self.room_memory.update(rooms, news), self.section_memory.update(section, overview)
+    def weigh(self, rooms: Tensor, section: Tensor, chances: Tensor, crowd: Tensor) -> tuple[Tensor, ...]:
+        """As `listen`, with the filters' beliefs, for the second memory."""
+        seen = markov.features(chances, crowd)
+        heard = self.beliefs([rooms, seen[..., :-3, :]], [section, seen[..., -3:, :].flatten(-2)])
+        return *heard, *self.after(*heard)
 
-    def answer(
-        self, rooms: Tensor, section: Tensor, inside: Tensor, shared: Tensor, real: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Logits of each room's count and of the total. `real` is (..., room, 1), and 0 for padding."""
-        summary = (torch.relu(self.room_summary(rooms)) * real).sum(-2).float() / 4
-        context = torch.cat([section, torch.relu(shared).float(), summary], -1)
-        hidden = torch.relu(
-            self.room_hidden(rooms) + self.room_places(inside) + self.room_context(context).unsqueeze(-2)
-        )
-        counts = 2 * self.room_answer(hidden).float()
-        chances = (counts.softmax(-1) * real).sum(-2)
-        expected = (chances * torch.arange(ROOM_COUNTS)).sum(-1, keepdim=True)
-        seen = torch.cat([context, chances[..., 1:4], expected / 2], -1)
+    def answer(self, rooms: Tensor, section: Tensor, memory: Tensor, chances: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits of each room's count and of the total. The exact filter is trusted less where it cannot seat all."""
+        rooms, section = self.verdict([rooms, memory[..., :-1, :]], [section, memory[..., -1, :]])
+        trust = torch.sigmoid(self.trust(section).float() + 1)
+        filtered = trust.unsqueeze(-1) * markov.exactly(chances[..., :-3, :], ROOM_COUNTS)
+        counts = 2 * self.room_answer(rooms).float() + filtered
+        shares = counts.softmax(-1).sum(-2)
+        expected = (shares * torch.arange(ROOM_COUNTS)).sum(-1, keepdim=True)
+        seen = torch.cat([section.float(), shares[..., 1:4], expected / 2], -1)
         totals, sharpness = self.total_answer(seen).float().split([TOTALS, 1], dim=-1)
-        return counts, 2 * totals - nn.functional.softplus(sharpness + 1) * (torch.arange(TOTALS) - expected).abs()
+        near = nn.functional.softplus(sharpness) * (torch.arange(TOTALS) - expected).abs()
+        return counts, 2 * totals - near + trust * markov.exactly(chances[..., -2, :], TOTALS)
+
+
+def blank_memories(lanes: int, rooms: int) -> dict[str, Tensor]:
+    shapes = (rooms + 1, MEMORY), (len(seatings(rooms).at_least),), (rooms + 1, 1), (rooms + 1, MEMORY)
+    return {name: torch.zeros(lanes, *shape) for name, shape in zip(MEMORIES, shapes, strict=True)}

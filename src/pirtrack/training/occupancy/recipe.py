@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import random
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,87 +15,113 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from pirtrack.errors import InputError
 from pirtrack.formats.atomic import replacing
+from pirtrack.tracking.occupancy.features import QUANTUM
+from pirtrack.tracking.occupancy.network import MEMORIES
+from pirtrack.training.gated_memory import remember
 from pirtrack.training.occupancy import markov
-from pirtrack.training.occupancy.batches import SIZES, Batch, Lanes
+from pirtrack.training.occupancy.batches import FIRST_SEED, SIZES, Batch, Lanes
 from pirtrack.training.occupancy.episodes import episode
+from pirtrack.training.occupancy.markov import Tables
 from pirtrack.training.occupancy.network import ROOM_COUNTS, TOTALS, Network
 from pirtrack.training.optimiser import Descent, half_precision
 
 UPDATES = 15_000
 RATE, DECAYING_SHARE = 2.2e-3, 0.7
+LATE_FROM = 11 / 15
 CHECKPOINT_EVERY = 500
-AVERAGED_FROM = 0.6
-"""The result is the mean of the checkpoints from this share on. Single ones lean towards the homes last seen."""
-_LOSS_WEIGHTS = {"occupancy": 1.0, "count": 0.5, "total": 1.2, "one": 0.4, "two": 0.4, "crowd": 0.25}
+AVERAGED_SHARE = 0.15
+"""The result is a running mean over about this last share of the updates. Single ones lean towards the latest homes."""
+_LOSS_WEIGHTS = {"occupancy": 1.0, "count": 0.5, "total": 1.2, "seating": 0.6, "crowd": 0.15}
+_EXAMPLES = 40  # episodes, by which the inputs are standardised
 _USUAL_WEIGHT = 9.0  # of a step, so that the losses read as nats
 
 
+class Run(NamedTuple):
+    counts: Tensor  # (step, lane, room, count): the logarithm of the chance
+    totals: Tensor  # (step, lane, total): the same
+    odds: Tensor  # (step, lane, seating)
+    crowd: Tensor  # (step, lane, place, 1)
+
+
 def blank_network() -> Network:
-    example = episode(0, 1, 2)
-    return Network(example.rooms.shape[-1], example.section.shape[-1])
+    examples = [episode(FIRST_SEED - 1 - number, 3 + number % 8, 300) for number in range(_EXAMPLES)]
+    network = Network(examples[0].rooms.shape[-1], examples[0].section.shape[-1])
+    for part, layer in enumerate((network.room_inputs, network.section_inputs)):
+        layer.standardise(torch.cat([torch.from_numpy(each[part]).flatten(0, -2) for each in examples]) * QUANTUM)
+    return network
+
+
+def _remembered(memory: Tensor, candidates: Tensor, shares: Tensor) -> Tensor:
+    return torch.stack([memory := remember(memory, *news) for news in zip(candidates, shares, strict=True)])
+
+
+def run(network: Network, memories: dict[str, Tensor], inputs: Sequence[Tensor], tables: Tables) -> Run:
+    """The inputs are (step, lane, ...). The memories are replaced by those after the last step."""
+    rooms, section, *proposed = network.listen(*inputs)
+    before = _remembered(memories["before"], *proposed)
+    rooms, section, moves = network.set_rates(rooms, section, before, inputs[1], inputs[2], tables.at_least)
+    path = [(memories["seatings"], memories["crowd"])]
+    indices = [table.expand(len(path[0][0]), -1) for table in (tables.joined, tables.parted)]
+    for each in zip(*moves, strict=True):
+        path.append(markov.step(*path[-1], markov.Moves(*each), *indices))
+    odds, crowd = (torch.stack(parts) for parts in zip(*path[1:], strict=True))
+    chances = markov.marginals(odds, tables.at_least)
+    rooms, section, *proposed = network.weigh(rooms, section, chances, crowd)
+    after = _remembered(memories["after"], *proposed)
+    last = (each[-1].detach().clone() for each in (before, odds, crowd, after))
+    memories.update(zip(MEMORIES, last, strict=True))
+    counts, totals = (logits.log_softmax(-1) for logits in network.answer(rooms, section, after, chances))
+    return Run(counts, totals, odds, crowd)
 
 
 def _losses(network: Network, lanes: Lanes, batch: Batch) -> Tensor:
-    """Of whether each room is occupied, of how many it then holds, of the total, and of the Markov filters."""
-    own, shared = network.listen(batch.rooms, batch.section)
-    path = [markov.Places(*lanes.state["markov"])]
-    for moves in zip(*network.rates(own, batch.links, batch.real), strict=True):
-        path.append(markov.step(path[-1], markov.Moves(*moves)))
-    lanes.state["markov"] = [memory.detach().clone() for memory in path[-1]]
-    places = markov.Places(*(torch.stack(parts) for parts in zip(*path[1:], strict=True)))
-    own, shared = network.add_places(own, shared, *(seen := markov.features(places)))
-    own = own + (1e4 * (batch.real - 1)).to(own.dtype)  # padding hears nothing, and so says nothing
-    memories = [(lanes.state["rooms"], lanes.state["section"])]
-    for inputs in zip(own, shared, batch.links, strict=True):
-        memories.append(network.step(*memories[-1], *inputs))
-    lanes.state["rooms"], lanes.state["section"] = (memory.detach().clone() for memory in memories[-1])
-    rooms, section = (torch.stack(parts) for parts in zip(*memories[1:], strict=True))
-    counts, totals = (logits.log_softmax(-1) for logits in network.answer(rooms, section, seen[0], shared, batch.real))
-    true_total = batch.counts.sum(-1, keepdim=True)
+    """Of whether each room is occupied, of how many it then holds, of the total, and of the two Markov filters."""
+    counts, totals, odds, crowd = run(network, lanes.state["memories"], batch[:3], lanes.tables)
+    true_total, seating = batch.counts.sum(-1, keepdim=True), batch.seatings.clamp(min=0)[..., None]
     of_count = -counts.gather(-1, batch.counts.clamp(max=ROOM_COUNTS - 1)[..., None])[..., 0]
     of_occupancy = -torch.where(batch.counts > 0, counts[..., 1:].logsumexp(-1), counts[..., 0])
     of_total = -totals.gather(-1, true_total.clamp(max=TOTALS - 1))[..., 0]
-    real = batch.real[..., 0]
-    of_rooms = (of_occupancy * real).sum(-1), ((of_count - of_occupancy) * real).sum(-1)
-    parts = torch.stack([*of_rooms, of_total, *markov.losses(places, batch.counts).unbind(-1)])
-    crowd = (true_total[..., 0].float().mean(0) / 2).clamp(min=1) ** 0.5  # or offices would outweigh homes
-    return (parts * batch.weights / crowd).mean((1, 2)) / _USUAL_WEIGHT
+    of_seating = -(odds.gather(-1, seating)[..., 0] + 1e-9).log() * (batch.seatings >= 0)
+    of_crowd = 4 * (((crowd[..., :-1, 0] + 0.3).sqrt() - (batch.counts + 0.3).sqrt()) ** 2).sum(-1)
+    parts = torch.stack([of_occupancy.sum(-1), (of_count - of_occupancy).sum(-1), of_total, of_seating, of_crowd])
+    size = (true_total[..., 0].float().mean(0) / 2).clamp(min=1) ** 0.5  # or offices would outweigh homes
+    return (parts * batch.weights / size).mean((1, 2)) / _USUAL_WEIGHT
 
 
 def train(checkpoint: Path, share: float, seed: int, report: Callable[[str], None]) -> Network:
     """Goes on from the checkpoint, if there is one, to the same end as an unbroken run."""
     torch.manual_seed(seed)
     network, updates = blank_network(), max(round(share * UPDATES), 1)
-    descent = Descent(network, ("total_answer.2", "rates.logits"), weight_decay=0.05)
-    late: list[Tensor] = []
-    with ProcessPoolExecutor(1, get_context("spawn")) as simulator:
-        every_size = [Lanes(size, seed, simulator) for size in SIZES]
+    descent = Descent(network, ("total_answer.2", "rates"), weight_decay=0.15)
+    mean = parameters_to_vector(network.parameters()).detach()
+    # The simulator makes many small objects, and each collection would go through all of torch.
+    with ProcessPoolExecutor(1, get_context("spawn"), gc.freeze) as simulator:
+        groups = [Lanes(group, seed, simulator) for group in range(len(SIZES))]
         if checkpoint.exists():
             saved = torch.load(checkpoint, weights_only=True)
             if saved["seed"] != seed or saved["descent"]["updates"] > updates:
                 raise InputError(f"{checkpoint}: is from another seed or a longer run; name another folder")
             descent.restore(saved["descent"])
-            late = saved["late"]
-            for lanes, state in zip(every_size, saved["lanes"], strict=True):
+            mean = saved["mean"]
+            for lanes, state in zip(groups, saved["lanes"], strict=True):
                 lanes.state = state
         recent = []
         while (done := descent.updates) < updates:
-            (lanes,) = random.Random(f"{seed} {done}").choices(every_size, [size.share for size in SIZES])
+            lanes = groups[done % len(groups)]
             with half_precision():
-                losses = _losses(network, lanes, lanes.next())
+                losses = _losses(network, lanes, lanes.next(done >= LATE_FROM * updates))
             rate = RATE * min((1 - done / updates) / DECAYING_SHARE + 0.005, 1)
             descent.step(losses @ torch.tensor([*_LOSS_WEIGHTS.values()]), rate)
+            mean.lerp_(parameters_to_vector(network.parameters()).detach(), 1 / (1 + AVERAGED_SHARE * done))
             recent.append(losses.detach())
             if descent.updates % CHECKPOINT_EVERY == 0 or descent.updates == updates:
-                if descent.updates >= AVERAGED_FROM * updates:
-                    late.append(parameters_to_vector(network.parameters()).detach())
                 with replacing(checkpoint) as draft:
                     torch.save(
                         {
                             "seed": seed,
                             "descent": descent.state(),
-                            "late": late,
-                            "lanes": [s.state for s in every_size],
+                            "mean": mean,
+                            "lanes": [s.state for s in groups],
                         },
                         draft,
                     )
@@ -102,5 +129,5 @@ def train(checkpoint: Path, share: float, seed: int, report: Callable[[str], Non
                 report(f"{done + 1} of {updates}: " + ", ".join(f"{name} {loss:.3f}" for name, loss in means))
                 recent.clear()
         simulator.shutdown(cancel_futures=True)
-    vector_to_parameters(torch.stack(late).mean(0), network.parameters())
+    vector_to_parameters(mean, network.parameters())
     return network
