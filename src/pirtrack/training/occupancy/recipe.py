@@ -25,9 +25,10 @@ from pirtrack.training.occupancy.markov import Tables
 from pirtrack.training.occupancy.network import ROOM_COUNTS, TOTALS, Network
 from pirtrack.training.optimiser import Descent, half_precision
 
-UPDATES = 15_000
+UPDATES, HORIZON = 12_500, 1.2
+"""The rate would reach nothing at this multiple of the updates. Going on to there did worse in a real home."""
 RATE, DECAYING_SHARE = 2.2e-3, 0.7
-LATE_FROM = 11 / 15
+LATE_FROM = 0.88
 CHECKPOINT_EVERY = 500
 AVERAGED_SHARE = 0.15
 """The result is a running mean over about this last share of the updates. Single ones lean towards the latest homes."""
@@ -110,7 +111,7 @@ def train(checkpoint: Path, share: float, seed: int, report: Callable[[str], Non
             lanes = groups[done % len(groups)]
             with half_precision():
                 losses = _losses(network, lanes, lanes.next(done >= LATE_FROM * updates))
-            rate = RATE * min((1 - done / updates) / DECAYING_SHARE + 0.005, 1)
+            rate = RATE * min((1 - done / (HORIZON * updates)) / DECAYING_SHARE + 0.005, 1)
             descent.step(losses @ torch.tensor([*_LOSS_WEIGHTS.values()]), rate)
             mean.lerp_(parameters_to_vector(network.parameters()).detach(), 1 / (1 + AVERAGED_SHARE * done))
             recent.append(losses.detach())
