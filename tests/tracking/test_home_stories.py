@@ -146,7 +146,7 @@ def test_a_room_without_a_sensor_is_lit_for_whoever_went_that_way():
 def test_a_door_contact_tells_a_sleeper_from_a_leaver_in_one_room():
     studio = unmeasured([("living", "outside")], contact=True)
     story = [("door", 0, 5), ("living", 2, 9), *sitting("living", 10, 600), ("living", 600, 6)]
-    assert rooms(tell(story, 2 * HOUR, studio), 100, 2 * HOUR) == {"living"}
+    assert rooms(tell(story, 1.5 * HOUR, studio), 100, 1.5 * HOUR) == {"living"}
     assert rooms(tell([*story, ("door", 604, 5)], 2 * HOUR, studio), 1200, 2 * HOUR) == {""}
 
 

@@ -15,8 +15,10 @@ from pirtrack.site import Site
 from pirtrack.tracking.occupancy.filter import Beliefs
 from pirtrack.tracking.occupancy.graph import Section
 
-LEAD, ODDS = 0.12, 1.2
+LEAD, ODDS = 0.12, 1.3
 """So that near ties do not flicker: the lead that another room needs, and the odds that another total needs."""
+DOUBT = 0.65
+"""The odds of a second, third and fourth person are each taken times this: a ghost is worse than one too few."""
 NEW_ROOM = 0.5
 """A further room is shown occupied only above this chance. Else people share one, and fewer rooms are wrong."""
 _CROWD_FADES = 0.97  # the chance of each further person, beyond the most that the network tells apart
@@ -31,6 +33,8 @@ class Step(NamedTuple):
     section: int
     at_least: list[list[float]]
     totals: list[float]
+    odds: list[float]  # of the totals, with `DOUBT`
+    best: int
     chances: list[float]
     just_fired: list[bool]
 
@@ -38,7 +42,8 @@ class Step(NamedTuple):
 def steps(section: int, blocks: Iterable[Beliefs]) -> Iterator[Step]:
     for times, at_least, totals, just_fired in blocks:
         rounded = _LEVELS[np.searchsorted((_LEVELS[1:] + _LEVELS[:-1]) / 2, at_least[..., 0])]
-        parts = at_least, totals, rounded, just_fired
+        odds = totals * DOUBT ** (np.arange(totals.shape[1]) - 1).clip(0, 3)
+        parts = at_least, totals, odds, odds.argmax(axis=1), rounded, just_fired
         yield from map(Step, times.tolist(), repeat(section), *(part.tolist() for part in parts))
 
 
@@ -77,9 +82,8 @@ class Decision:
         span, chances = self.spans[step.section], step.totals
         own, before = slice(span.start, span.stop), self._totals[step.section]
         self._at_least[own], self._chances[own], self._fired[own] = step.at_least, step.chances, step.just_fired
-        best = chances.index(max(chances))
-        stays = before >= 0 and chances[best] < ODDS * chances[before]
-        total = self._totals[step.section] = before if stays else best
+        stays = before >= 0 and step.odds[step.best] < ODDS * step.odds[before]
+        total = self._totals[step.section] = before if stays else step.best
         total = total or int(any(step.just_fired) and chances[0] < 1 - LIT)  # shown with the light, until it is clear
         self._doubts[step.section] = max(chances[total], 0.01) ** -2 - 1
         if self._people is not None:
