@@ -32,10 +32,9 @@ def seatings(rooms: int) -> Seatings:
     fewer = {seating: number for number, seating in enumerate(dict.fromkeys(seating[1:] for seating in index))}
     joined = [index[tuple(sorted((place, *rest)))] for place in places for rest in fewer]
     parted = [
-        len(joined) if place in seating[:k] else place * len(fewer) + fewer[seating[:k] + seating[k + 1 :]]
+        len(joined) if seating[k] in seating[:k] else seating[k] * len(fewer) + fewer[seating[:k] + seating[k + 1 :]]
         for k in range(people.shape[1])
         for seating in index
-        for place in seating[k : k + 1]
     ]
     counts = (people[..., None] == places).sum(axis=1)
     groups = np.c_[counts[:, :-1], counts[:, :-2].sum(axis=1), counts[:, :-1].sum(axis=1)]
